@@ -1,0 +1,88 @@
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from console.accounts import changes
+from console.actions.models import refuse_if_aliased
+from models_registry import discovery
+from models_registry.adapters.base import ProviderError
+from models_registry.catalogue import store
+from models_registry.catalogue.litellm import CatalogueError
+from models_registry.models import Provider
+from models_registry.words import counted, some
+
+
+def save_provider(actor: str, provider: Provider, version: str | None = None) -> None:
+    if provider.price_list and provider.price_list not in store.current().price_lists:
+        raise ValidationError(
+            {"price_list": f"The catalogue has no price list named “{provider.price_list}”."}
+        )
+    changes.save(actor, provider, version)
+
+
+def remove_provider(actor: str, provider: Provider) -> None:
+    with changes.writing():
+        refuse_if_aliased(provider.models.all())
+        changes.delete(actor, provider)
+
+
+def try_provider(provider: Provider) -> str:
+    """Tests a connection, saved or not, without spending tokens."""
+    try:
+        count = len(discovery.list_models(provider.endpoint(), check_credential=True))
+    except ProviderError as error:
+        raise ValidationError(f"The provider {error}.") from None
+    return f"Connected. The provider lists {counted(count, 'model')}."
+
+
+def check_provider(provider: Provider) -> str:
+    """Tests a saved connection, and keeps the result for its badge."""
+    provider.tested_at, provider.test_error = timezone.now(), ""
+    try:
+        return try_provider(provider)
+    except ValidationError as error:
+        provider.test_error = error.messages[0]
+        raise
+    finally:
+        provider.save(update_fields=["tested_at", "test_error"])
+
+
+def discover(actor: str, provider: Provider) -> discovery.Summary:
+    try:
+        listing = discovery.list_models(provider.endpoint())
+    except ProviderError as error:
+        raise ValidationError(f"The provider {provider} {error}. Nothing was changed.") from None
+    if not listing:
+        raise ValidationError(f"The provider {provider} listed no models. Nothing was changed.")
+    catalogue = store.current()
+    with changes.writing():
+        summary = discovery.sync(provider, listing, catalogue)
+        before: changes.State = {f"{key}: enabled": True for key in summary.disabled}
+        after: changes.State = dict.fromkeys(before, False) | dict.fromkeys(summary.added, "added")
+        for key, (old, new) in summary.updated.items():
+            before |= {f"{key}: {name}": value for name, value in old.items()}
+            after |= {f"{key}: {name}": value for name, value in new.items()}
+        changes.record(actor, "discovered", f"models of {provider}", before, after)
+    return summary
+
+
+def refresh_catalogue(actor: str, source: str, content: bytes | None = None) -> str:
+    """From a file's name and content, or from a URL."""
+    try:
+        raw = store.download(source) if content is None else content
+        catalogue, skipped = store.read(raw, source.partition("?")[0], timezone.now().date())
+    except CatalogueError as error:
+        raise ValidationError(
+            f"The catalogue was not loaded: {error}. The last good one stays in use."
+        ) from None
+    with changes.writing():
+        before = store.current()
+        store.keep(catalogue)
+        changes.record(
+            actor,
+            "refreshed",
+            "the catalogue",
+            {"source": before.source, "as_of": before.as_of},
+            {"source": catalogue.source, "as_of": catalogue.as_of, "models_loaded": catalogue.size},
+        )
+    note = f" Skipped {len(skipped):,} malformed: {some(skipped)}." if skipped else ""
+    return f"Loaded {counted(catalogue.size, 'chat model')}.{note} Discover again to apply their prices."

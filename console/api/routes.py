@@ -1,0 +1,148 @@
+"""The REST API, under /api/v1."""
+
+from datetime import date
+from typing import Any, Literal
+
+import msgspec
+from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja import errors as ninja_errors
+from ninja.renderers import BaseRenderer
+
+from console.accounts.roles import ADMINS, READERS
+from console.actions import problems
+from console.actions import routing as actions
+from console.api import documents
+from console.api.access import allow, asker
+from console.api.documents import Document
+from console.api.tables import as_csv
+from console.gateway import hints, parsing
+from console.gateway.errors import GatewayError
+from routing.ledger import queries
+from routing.models import RoutingSettings
+
+Format = Literal["json", "csv"]
+Dimension = Literal["task_class", "model", "provider", "key", "agent", "mode", "reason"]
+
+DEFAULT_BREAKDOWNS = ("task_class", "model", "agent", "mode")
+DECISION_COLUMNS = (
+    *("id", "at", "status", "key", "agent", "env", "task_class", "mode", "requested", "chosen", "served_by"),
+    *("reason", "cost_usd", "reference_cost_usd", "saving_usd", "usage_estimated", "sentence"),
+)
+CANDIDATE_COLUMNS = (
+    *("model", "provider", "kept", "reason", "estimated_cost_usd", "expected_cost_usd"),
+    *("score", "quality", "lower_bound", "tasks"),
+)
+
+
+class ExactMoney(BaseRenderer):
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return msgspec.json.Encoder(decimal_format="number").encode(data)
+
+
+api = NinjaAPI(title="Pointsman", auth=allow(READERS), renderer=ExactMoney(), docs_url=None, openapi_url=None)
+
+
+@api.get("/routing")
+def routing(
+    request: HttpRequest,
+    since: date | None = None,
+    until: date | None = None,
+    group_by: Dimension | None = None,
+    limit: int = 50,
+    before: str = "",
+    format: Format = "json",
+) -> Document | HttpResponse:
+    """Totals, breakdowns and recent decisions. As CSV: the breakdown if one is named, else the decisions."""
+    period = queries.Period.of(since, until)
+    if period.since > period.until:
+        raise ValidationError({"since": "It is after `until`."})
+    if not 0 <= limit <= 1000:
+        raise ValidationError({"limit": "It must be from 0 to 1000."})
+    totals = documents.totals(queries.totals(period))
+    breakdowns = {
+        name: [
+            {name: value or None} | documents.totals(sums)
+            for value, sums in queries.breakdown(period, name).items()
+        ]
+        for name in ((group_by,) if group_by else DEFAULT_BREAKDOWNS)
+    }
+    if format == "csv" and group_by:
+        return as_csv(f"routing-by-{group_by}", (group_by, *totals), breakdowns[group_by])
+    decisions = [documents.executed(record) for record in queries.recent(limit, before, period)]
+    if format == "csv":
+        return as_csv("decisions", DECISION_COLUMNS, decisions)
+    return {
+        "since": period.since,
+        "until": period.until,
+        "label": "estimated",
+        "totals": totals,
+        "breakdowns": breakdowns,
+        "decisions": decisions,
+    }
+
+
+@api.get("/routing/decisions/{decision_id}")
+def decision(request: HttpRequest, decision_id: str, format: Format = "json") -> Document | HttpResponse:
+    record = queries.find(decision_id)
+    if record is None:
+        raise GatewayError(404, "not_found", "No decision has this ID. A call appears within 2 s of its end.")
+    return with_candidates(documents.executed(record), format)
+
+
+@api.get("/routing/settings")
+def settings(request: HttpRequest, format: Format = "json") -> Document | HttpResponse:
+    row = RoutingSettings.load()
+    if format == "csv":
+        rows = ({"setting": name, "value": value} for name, value in row.state().items())
+        return as_csv("routing-settings", ("setting", "value"), rows)
+    return row.options.model_dump()
+
+
+@api.patch("/routing/settings", auth=allow(ADMINS))
+def change_settings(request: HttpRequest) -> Document:
+    """A JSON merge patch: what it leaves out stays, and null resets a value."""
+    return actions.change_settings(asker(request).actor, parsing.decode(request.body)).options.model_dump()
+
+
+@api.post("/routing/check")
+def check(request: HttpRequest, format: Format = "json") -> Document | HttpResponse:
+    """The decision for a chat request. Nothing is called or recorded."""
+    headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
+    record = actions.check(request.body, hints.from_headers(headers), asker(request).key)
+    return with_candidates(documents.checked(record), format)
+
+
+def with_candidates(document: Document, format: Format) -> Document | HttpResponse:
+    return as_csv("candidates", CANDIDATE_COLUMNS, document["candidates"]) if format == "csv" else document
+
+
+def respond(request: HttpRequest, error: Any) -> HttpResponse:
+    """Every error has the gateway's shape."""
+    match error:
+        case ValidationError():
+            error = GatewayError(400, "invalid_request", problems.one_line(error))
+        case ninja_errors.ValidationError():
+            said = " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors)
+            error = GatewayError(400, "invalid_request", said)
+        case ninja_errors.AuthenticationError():
+            error = GatewayError(401, "invalid_api_key", "The API key is missing, wrong or revoked.")
+        case ninja_errors.HttpError():
+            error = GatewayError(error.status_code, "wrong_role", error.message)
+        case RequestDataTooBig():
+            error = parsing.too_large()
+    return HttpResponse(error.body(), status=error.status, content_type="application/json")
+
+
+for kind in (
+    GatewayError,
+    ValidationError,
+    RequestDataTooBig,
+    ninja_errors.ValidationError,
+    ninja_errors.AuthenticationError,
+    ninja_errors.HttpError,
+):
+    api.add_exception_handler(kind, respond)

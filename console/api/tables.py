@@ -1,0 +1,30 @@
+"""Tables as CSV."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from django.http import HttpResponse
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_csv(name: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> HttpResponse:
+    response = HttpResponse(
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
+    )
+    writer = csv.writer(response)
+    writer.writerow(columns)
+    writer.writerows([cell(row[column]) for column in columns] for row in rows)
+    return response
+
+
+def cell(value: Any) -> Any:
+    if isinstance(value, list):
+        return cell(", ".join(value))
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    # A leading apostrophe keeps a spreadsheet from running users' text as a formula.
+    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS) else value

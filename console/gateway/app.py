@@ -1,0 +1,136 @@
+"""The gateway: a bare ASGI app that is handed its controls, a sink for records and a store."""
+
+import logging
+import string
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from console.gateway import errors, hints
+from console.gateway.controls import Controls, Key, key_digest
+from console.gateway.errors import GatewayError, Headers
+from console.gateway.exchange import CallerLeft, Exchange, Receive, Scope, Send
+from console.gateway.parsing import parse
+from models_registry.adapters.base import ProviderError
+from models_registry.adapters.upstream import Upstream
+from routing.execution import continuity
+from routing.execution.call import Call, LedgerUnavailable, Sink
+from routing.execution.store import Store
+from routing.ledger.record import Record, new_id
+from routing.scoring import decide
+from routing.scoring.decision import key_of, provider_of
+from routing.scoring.request import Turn
+from routing.scoring.snapshot import AUTO
+
+log = logging.getLogger(__name__)
+
+
+class Gateway:
+    def __init__(
+        self, controls: Callable[[], Controls], sink: Sink, store: Store, upstream: Upstream
+    ) -> None:
+        self._controls = controls
+        self._sink = sink
+        self._store = store
+        self._upstream = upstream
+
+    @staticmethod
+    def serves(path: str) -> bool:
+        return path.startswith("/v1/") or path == "/healthz"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange = Exchange(scope, receive, send)
+        try:
+            await self._dispatch(scope["method"], scope["path"], exchange)
+        except GatewayError as error:
+            await exchange.fail(error)
+        except LedgerUnavailable as error:
+            log.error("A call was refused because it could not be recorded: %s", error.__cause__)
+            await exchange.fail(GatewayError(503, "ledger_unavailable", "The call could not be recorded."))
+        except CallerLeft:
+            pass
+
+    async def _dispatch(self, method: str, path: str, exchange: Exchange) -> None:
+        if path == "/healthz":
+            return await exchange.finish(b'{"status":"ok"}')
+        controls = self._controls()
+        key = authenticate(exchange, controls)
+        if method == "POST" and path == "/v1/chat/completions":
+            return await self._chat(exchange, key)
+        if method == "GET" and (path == "/v1/models" or path.startswith("/v1/models/")):
+            return await exchange.finish(msgspec.json.encode(models(controls, path[len("/v1/models/") :])))
+        raise GatewayError(404, "unknown_route", f"The gateway has no route {method} {path}.")
+
+    async def _chat(self, exchange: Exchange, key: Key) -> None:
+        chat, request = parse(await exchange.body(), hints.from_headers(exchange.request_headers), key)
+        request = await continuity.recall(self._store, request, chat.answered_tool_call)
+        controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
+        snapshot = controls.snapshot
+        record = Record(new_id(now), now, controls.revision, request, decide(snapshot, request, now))
+
+        async def forward(frames: bytes) -> None:
+            if not exchange.streaming:
+                exchange.headers = naming(record)
+            await exchange.stream(frames)
+
+        call = Call(record, chat, snapshot.models, controls.endpoints)
+        try:
+            with exchange.until_caller_leaves():
+                answer = await call.run(self._upstream, self._sink, forward)
+        except ProviderError as error:
+            raise errors.failed(error, record) from None
+        finally:
+            exchange.headers = naming(record)
+        if answer is None:
+            raise errors.refused(record.decision)
+
+        turn = Turn(record.attempts[-1].model, time.time(), record.usage.input if record.usage else 0)
+        window = snapshot.settings.affinity_window_seconds
+        await continuity.remember(self._store, request, turn, answer.tool_call_ids, window)
+        await exchange.finish(answer.ending or b"")
+
+
+def authenticate(exchange: Exchange, controls: Controls) -> Key:
+    scheme, _, secret = exchange.header(b"authorization").partition(b" ")
+    key = controls.keys.get(key_digest(secret.strip())) if scheme.lower() == b"bearer" else None
+    if key is None:
+        message = (
+            "The API key is missing, wrong or revoked. Send a Pointsman key as `Authorization: Bearer KEY`."
+        )
+        raise GatewayError(401, "invalid_api_key", message)
+    if not key.may_call:
+        raise GatewayError(403, "wrong_role", "Only a caller's or an admin's key may use the gateway.")
+    return key
+
+
+def naming(record: Record) -> Headers:
+    headers = [(b"x-pointsman-decision", record.id.encode())]
+    return headers + model_headers(record.served_by) if record.served_by else headers
+
+
+@lru_cache(maxsize=4096)
+def model_headers(model_id: str) -> Headers:
+    return [
+        (b"x-pointsman-model", quote(key_of(model_id), safe=string.punctuation).encode()),
+        (b"x-pointsman-provider", provider_of(model_id).encode()),
+    ]
+
+
+def models(controls: Controls, wanted: str) -> dict[str, Any]:
+    """One name if it is given. Otherwise `auto`, the aliases, and each model by its shortest name."""
+    names = {AUTO: AUTO, **controls.snapshot.names}
+
+    def entry(name: str) -> dict[str, Any]:
+        owner = "pointsman" if names[name] == AUTO else provider_of(names[name])
+        return {"id": name, "object": "model", "created": 0, "owned_by": owner}
+
+    if not wanted:
+        listed = [name for name, target in names.items() if name != target or names.get(key_of(name)) != name]
+        return {"object": "list", "data": [entry(name) for name in listed]}
+    if wanted not in names:
+        raise GatewayError(404, "model_not_found", f"No enabled model or alias is named “{wanted}”.")
+    return entry(wanted)

@@ -1,0 +1,60 @@
+"""Errors in OpenAI's shape."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from models_registry.adapters.base import Failure, ProviderError
+from routing.ledger.record import Record
+from routing.scoring.decision import Decision
+
+Headers = list[tuple[bytes, bytes]]
+
+FINAL = (b"x-should-retry", b"false")
+TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+REFUSAL_STATUS = {"model_not_found": 404, "blocked": 403}
+FAILURE_STATUS: dict[Failure, int] = {"rate_limited": 429, "timeout": 504}
+PASSING: set[Failure] = {"unreachable", "cut_off", "server_error", "rate_limited"}
+
+
+@dataclass
+class GatewayError(Exception):
+    status: int
+    code: str
+    message: str
+    param: str | None = None
+    headers: Headers = field(default_factory=lambda: [FINAL])
+
+    def body(self) -> bytes:
+        kind = TYPES.get(self.status, "invalid_request_error" if self.status < 500 else "server_error")
+        error = {"message": self.message, "type": kind, "param": self.param, "code": self.code}
+        return msgspec.json.encode({"error": error})
+
+
+def refused(decision: Decision) -> GatewayError:
+    return GatewayError(REFUSAL_STATUS.get(decision.reason, 400), decision.reason, decision.sentence)
+
+
+def failed(error: ProviderError, record: Record) -> GatewayError:
+    """Only an error about the request is passed on in the provider's words: others may quote its key."""
+    tried = record.attempts
+    message = f"The provider of {tried[-1].model} {error}."
+    if error.failure in ("bad_request", "overflow"):
+        said, code, param = (error.detail.get(name) for name in ("message", "code", "param"))
+        if error.failure == "overflow":
+            code = "context_length_exceeded"
+        return GatewayError(
+            error.status if error.status and error.status < 500 else 400,
+            code if isinstance(code, str) else error.failure,
+            said if isinstance(said, str) else message,
+            param if isinstance(param, str) else None,
+        )
+    if len(tried) > 1:
+        message += f" {len(tried)} models were tried."
+    # A call that had no backup keeps the retries that its SDK would make without a gateway.
+    headers = [] if len(tried) == 1 and error.failure in PASSING else [FINAL]
+    if error.retry_after and error.retry_after.isascii() and error.retry_after.isprintable():
+        headers.append((b"retry-after", error.retry_after.encode()))
+    return GatewayError(
+        FAILURE_STATUS.get(error.failure, 502), f"provider_{error.failure}", message, None, headers
+    )

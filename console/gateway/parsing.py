@@ -1,0 +1,76 @@
+"""Turns a chat request's bytes into something to route, or into a clear error."""
+
+from typing import Any, get_args
+
+import msgspec
+
+from console.gateway import hints
+from console.gateway.controls import Key
+from console.gateway.errors import GatewayError
+from routing.execution.chat import Chat
+from routing.scoring.request import Request
+from routing.scoring.snapshot import Strategy, Tier
+
+MAX_BODY_BYTES = 32 * 2**20
+MAX_DEPTH = 64
+MAX_ITEMS = 2_000_000
+
+CHOICES = {
+    "$.strategy": ", ".join(get_args(Strategy)),
+    "$.quality": ", ".join(get_args(Tier)),
+    "$.task_class": "letters, digits, - and _, up to 64 of them",
+    "unknown field": ", ".join(hints.Hints.__struct_fields__),
+}
+
+
+def parse(
+    raw: bytes | bytearray, header_hints: dict[str, Any], key: Key, schema: type[hints.Hints] = hints.Hints
+) -> tuple[Chat, Request]:
+    body = decode(raw)
+    body_hints = body.pop("routing", None)
+    if not isinstance(body_hints, dict | None):
+        raise GatewayError(400, "invalid_hint", "`routing` must be an object.", "routing")
+    try:
+        given = hints.read(header_hints | (body_hints or {}), schema)
+    except msgspec.ValidationError as error:
+        advice = "".join(f" Use {choices}." for place, choices in CHOICES.items() if place in str(error))
+        raise GatewayError(400, "invalid_hint", f"Bad routing hint: {error}.{advice}", "routing") from None
+    try:
+        chat = Chat.read(body, len(raw))
+    except msgspec.ValidationError as error:
+        raise GatewayError(400, "invalid_request", f"Bad request: {error}.") from None
+    return chat, hints.request_for(chat, given, key)
+
+
+def decode(raw: bytes | bytearray) -> dict[str, Any]:
+    # Counted before decoding, because each of them costs far more memory than its bytes.
+    if len(raw) > MAX_ITEMS and sum(map(raw.count, b"[{,")) > MAX_ITEMS:
+        raise GatewayError(413, "too_large", f"The body has more than {MAX_ITEMS:,} commas and brackets.")
+    try:
+        body = msgspec.json.decode(raw)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise GatewayError(400, "invalid_json", f"The body is not valid JSON: {error}.") from None
+    if not isinstance(body, dict):
+        raise GatewayError(400, "invalid_json", "The body must be a JSON object.")
+
+    level: list[Any] = [body]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) in (dict, list)
+        ]
+        if not level:
+            return body
+    raise too_deep()
+
+
+def too_deep() -> GatewayError:
+    return GatewayError(400, "too_deep", f"The body is nested more than {MAX_DEPTH} levels deep.")
+
+
+def too_large() -> GatewayError:
+    return GatewayError(413, "too_large", f"The body is larger than {MAX_BODY_BYTES >> 20} MiB.")

@@ -1,0 +1,55 @@
+"""How values read on a page."""
+
+import json
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from django.template import Library
+
+from models_registry.adapters.base import FAILURES
+from models_registry.money import Pico, dollars, plain
+from routing.scoring import sentences
+from routing.scoring.decision import key_of, provider_of
+
+register = Library()
+register.filter("key", key_of)
+register.filter("provider", provider_of)
+register.filter("explanation", sentences.about)
+register.filter("meaning", lambda reason: sentences.REASONS[reason])
+register.filter("failure", lambda failure: FAILURES[failure])
+register.filter("moment", lambda seconds: datetime.fromtimestamp(seconds, UTC))
+
+UNKNOWN = "—"
+
+
+@register.filter
+def money(amount: Pico | None) -> str:
+    return UNKNOWN if amount is None else dollars(amount)
+
+
+@register.filter
+def price(usd: Decimal | None) -> str:
+    if usd is None:
+        return UNKNOWN
+    whole, _, fraction = f"{plain(usd):,f}".partition(".")
+    return f"${whole}.{fraction:0<2}"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else sentences.percent(share)
+
+
+@register.filter
+def count(number: int | None) -> str:
+    return UNKNOWN if number is None else f"{number:,}"
+
+
+@register.filter
+def logged(value: Any) -> str:
+    if value in (None, "", []):
+        return UNKNOWN
+    if isinstance(value, list):
+        return ", ".join(map(logged, value))
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,130 @@
+"""These forms only read what was typed. `RoutingOptions` decides what is valid."""
+
+from typing import Any, get_args
+
+import msgspec
+from django import forms
+
+from console.pages.forms.base import Versioned
+from console.pages.forms.models import choices, enabled_ids
+from models_registry.models import Score
+from routing.models import RoutingSettings
+from routing.options import ClassOptions, RoutingOptions, WeightOptions
+from routing.scoring.snapshot import AUTO, Mode, Strategy
+
+SHARE = {"min": 0, "max": 1, "step": "any", "placeholder": "0 to 1"}
+
+
+class ClassForm(forms.Form):
+    name = forms.CharField(label="Task class", required=False)
+    bar = forms.FloatField(required=False, widget=forms.NumberInput(SHARE))
+    max_latency_ms = forms.IntegerField(label="Slowest p95 (ms)", required=False)
+
+    def __init__(self, *args: Any, models: list[str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["pin"] = forms.ChoiceField(required=False, choices=choices(models, "None"))
+        self.fields["escalate_to"] = forms.ChoiceField(
+            required=False, choices=choices(models, "The reference")
+        )
+
+    def clean(self) -> None:
+        if not self.cleaned_data.get("name") and any(v not in (None, "") for v in self.cleaned_data.values()):
+            self.add_error("name", "Name the class, or clear its other fields to remove it.")
+
+
+class ClassFormSet(forms.BaseFormSet[ClassForm]):
+    def clean(self) -> None:
+        names = [name.lower() for form in self.forms if (name := form.cleaned_data.get("name"))]
+        if len(set(names)) < len(names):
+            raise forms.ValidationError("A task class is listed twice.")
+
+
+class SettingsForm(Versioned, forms.Form):
+    mode = forms.ChoiceField(choices=choices(get_args(Mode)), widget=forms.RadioSelect)
+    default_bar = forms.FloatField(
+        required=False,
+        widget=forms.NumberInput(SHARE),
+        help_text="The share of tasks that a model must pass. Blank: 95% of the reference model's.",
+    )
+    confidence = forms.FloatField(
+        help_text="How sure it must be that the bar is met. 0 trusts the bare share."
+    )
+    max_evidence_age_days = forms.IntegerField(label="Scores count for (days)")
+    min_suite_version = forms.CharField(label="Oldest suite version", required=False)
+    use_published = forms.BooleanField(label="Use published figures where you have none", required=False)
+    residency = forms.CharField(
+        required=False, help_text="Regions, separated by commas. A model of unknown region fails any rule."
+    )
+    weights_cost = forms.FloatField(label="Cost")
+    weights_latency = forms.FloatField(label="Latency")
+    weights_quality = forms.FloatField(label="Quality")
+    affinity_window_seconds = forms.IntegerField(
+        label="Affinity window (seconds)", help_text="For this long, a conversation's last model gets +0.05."
+    )
+
+    def __init__(self, data: Any, settings: RoutingSettings) -> None:
+        self._options = options = settings.options
+        weights = {f"weights_{axis}": weight for axis, weight in options.weights}
+        super().__init__(
+            data, initial=options.model_dump() | weights | {"residency": ", ".join(options.residency)}
+        )
+        self.remember(settings)
+
+        # A name that a setting already holds stays on offer, even while its model is disabled.
+        models = list(dict.fromkeys([*enabled_ids(), *(name for _, name in options.model_names())]))
+        self.fields["reference_model"] = forms.ChoiceField(
+            required=False,
+            choices=choices(models, "auto: the cheapest of the top quality tier"),
+            help_text="Savings are measured against it, unless the caller named a model that is a candidate.",
+        )
+        for name, label, help_text in (
+            ("allow_models", "Allow list", "With none ticked, all are allowed."),
+            ("exclude_models", "Exclusions", "Never used, even when named."),
+        ):
+            self.fields[name] = forms.MultipleChoiceField(
+                label=label,
+                required=False,
+                choices=choices(models),
+                widget=forms.CheckboxSelectMultiple,
+                help_text=help_text,
+            )
+        names = sorted({*options.classes, *Score.objects.values_list("task_class", flat=True).distinct()})
+        rows = [{"name": name} | options.classes.get(name, ClassOptions()).model_dump() for name in names]
+        formset = forms.formset_factory(ClassForm, ClassFormSet)
+        self.classes = formset(data, initial=rows, prefix="classes", form_kwargs={"models": models})
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), self.classes.is_valid()])
+
+    def patch(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        classes: dict[str, Any] = dict.fromkeys(self._options.classes)
+        for row in self.classes.cleaned_data:
+            values = {name: row.get(name) for name in ClassOptions.model_fields}
+            if any(value not in (None, "") for value in values.values()):
+                classes[row["name"].lower()] = values
+        return {name: given[name] for name in RoutingOptions.model_fields if name in given} | {
+            "residency": given["residency"].replace(",", " ").split(),
+            "weights": {axis: given[f"weights_{axis}"] for axis in WeightOptions.model_fields},
+            "classes": classes,
+        }
+
+
+class CheckForm(forms.Form):
+    text = forms.CharField(
+        label="A prompt, or a request's JSON",
+        widget=forms.Textarea({"rows": 5, "placeholder": "Summarise this report in three sentences."}),
+    )
+    model = forms.CharField(required=False, widget=forms.TextInput({"placeholder": AUTO}))
+    task_class = forms.CharField(required=False)
+    strategy = forms.ChoiceField(required=False, choices=choices(get_args(Strategy), "None"))
+
+    def chat_request(self) -> bytes:
+        text: str = self.cleaned_data["text"]
+        if text.startswith("{") and '"messages"' in text:
+            return text.encode()
+        model = self.cleaned_data["model"] or AUTO
+        return msgspec.json.encode({"model": model, "messages": [{"role": "user", "content": text}]})
+
+    def hints(self) -> dict[str, Any]:
+        return {name: value for name in ("task_class", "strategy") if (value := self.cleaned_data[name])}

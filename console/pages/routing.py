@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from console.accounts.roles import READERS
+from console.actions import routing as actions
+from console.gateway.controls import Key
+from console.gateway.errors import GatewayError
+from console.pages.access import Visit, allow
+from console.pages.explain import explained
+from console.pages.flow import done, errors_on, posted
+from console.pages.forms.routing import CheckForm, SettingsForm
+from routing.models import RoutingSettings
+
+TEMPLATE = "routing/settings.html"
+
+
+@allow(READERS)
+def settings(request: Visit) -> HttpResponse:
+    form = SettingsForm(posted(request), RoutingSettings.load())
+    if form.is_valid():
+        with errors_on(form):
+            actions.change_settings(request.user.email, form.patch(), form.version)
+            return done(request, "Saved. The gateway follows within a second.", "routing")
+    return render(request, TEMPLATE, {"form": form, "check": CheckForm()})
+
+
+@allow(READERS, write=READERS)
+def check(request: Visit) -> HttpResponse:
+    form = CheckForm(posted(request))
+    context: dict[str, Any] = {"check": form}
+    if form.is_valid():
+        try:
+            record = actions.check(form.chat_request(), form.hints(), Key("", may_call=False))
+            context |= explained(record.decision) | {"record": record}
+        except GatewayError as error:
+            form.add_error(None, error.message)
+    if request.htmx:
+        return render(request, f"{TEMPLATE}#check", context)
+    return render(request, TEMPLATE, context | {"form": SettingsForm(None, RoutingSettings.load())})

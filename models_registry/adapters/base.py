@@ -1,0 +1,115 @@
+"""The boundary between Pointsman and a provider's wire protocol.
+
+An adapter takes a request in the chat-completions form and gives its answer back in the same form.
+It builds and reads bytes; `Upstream` does the network work for all of them.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from models_registry.prices import Usage
+
+ChatBody = dict[str, Any]
+
+Failure = Literal[
+    "unreachable",
+    "timeout",
+    "cut_off",
+    "bad_reply",
+    "server_error",
+    "rate_limited",
+    "no_credit",
+    "denied",
+    "not_found",
+    "overflow",
+    "bad_request",
+]
+# Each completes the sentence "The provider ...".
+FAILURES: dict[Failure, str] = {
+    "unreachable": "could not be reached",
+    "timeout": "did not answer in time",
+    "cut_off": "closed the connection before the answer was complete",
+    "bad_reply": "sent a reply that could not be read",
+    "server_error": "reported an error of its own",
+    "rate_limited": "is rate limiting this account",
+    "no_credit": "says that the account is out of credit",
+    "denied": "refused the credential",
+    "not_found": "does not know this address or model",
+    "overflow": "says that the call does not fit the model's context window",
+    "bad_request": "rejected the request",
+}
+
+
+@dataclass
+class ProviderError(Exception):
+    """`detail` is the provider's own error. It may quote the prompt, so it goes to the caller alone."""
+
+    failure: Failure
+    status: int | None = None
+    retry_after: str | None = None
+    detail: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def __str__(self) -> str:
+        return FAILURES[self.failure] + (f" (HTTP {self.status})" if self.status else "")
+
+
+class Endpoint(Struct, frozen=True):
+    kind: str
+    base_url: str
+    api_key: str = ""
+    timeout_seconds: float = 300
+    proxy: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Endpoint {self.base_url}>"
+
+
+class Listed(Struct, frozen=True):
+    """What a provider's own list says of a model."""
+
+    key: str
+    context: int | None = None
+    retires_on: date | None = None
+
+
+class HttpRequest(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    body: bytes | None = None
+
+
+@dataclass(slots=True)
+class Transcript:
+    """What has been learnt from an answer so far."""
+
+    started: bool = False  # there is content, so it is too late to fail over
+    ending: bytes | None = None  # the answer's last bytes, once it is complete
+    usage: Usage | None = None
+    texts: list[str] = field(default_factory=list)  # to estimate usage from, if none is reported
+    tool_call_ids: list[str] = field(default_factory=list)
+
+
+class StreamReader(Protocol):
+    def feed(self, data: bytes, frames: list[bytes]) -> None:
+        """Adds the frames that `data` completes; empty `data` ends the stream. Raises `ProviderError`."""
+
+
+class Adapter(Protocol):
+    async def list_models(
+        self, endpoint: Endpoint, fetch: Callable[[HttpRequest], Awaitable[bytes]]
+    ) -> list[Listed]: ...
+
+    def credential_probe(self, endpoint: Endpoint) -> HttpRequest:
+        """A request that spends no tokens, and that is denied if the credential is wrong."""
+
+    def chat_request(self, endpoint: Endpoint, model_key: str, chat: ChatBody) -> HttpRequest: ...
+
+    def read_reply(self, body: bytes, transcript: Transcript) -> None: ...
+
+    def read_stream(self, chat: ChatBody, transcript: Transcript) -> StreamReader: ...
+
+    def read_error(self, status: int, body: bytes) -> ProviderError: ...

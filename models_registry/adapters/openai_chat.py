@@ -1,0 +1,89 @@
+"""OpenAI's chat-completions protocol."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import date
+
+import msgspec
+from msgspec import Struct
+
+from models_registry.adapters import openai_answers, openai_errors
+from models_registry.adapters.base import (
+    ChatBody,
+    Endpoint,
+    HttpRequest,
+    Listed,
+    ProviderError,
+    StreamReader,
+    Transcript,
+)
+
+
+class LlamaMeta(Struct):
+    n_ctx: int | None = None
+
+
+class ListEntry(Struct):
+    id: str
+    shutdown_date: date | None = None
+    context_length: int | None = None  # OpenRouter
+    max_model_len: int | None = None  # vLLM
+    meta: LlamaMeta | None = None  # llama.cpp
+
+
+class ModelList(Struct):
+    data: list[ListEntry]
+
+
+@dataclass(frozen=True)
+class OpenAIChat:
+    # OpenAI's reasoning models reject `max_tokens`, while some other servers know no other name for it.
+    renames_max_tokens: bool = False
+
+    async def list_models(
+        self, endpoint: Endpoint, fetch: Callable[[HttpRequest], Awaitable[bytes]]
+    ) -> list[Listed]:
+        body = await fetch(request_to(endpoint, "/models"))
+        try:
+            listing = msgspec.json.Decoder(ModelList | list[ListEntry], strict=False).decode(body)
+        except (ValueError, RecursionError):
+            raise ProviderError("bad_reply") from None
+        return [
+            Listed(
+                entry.id.removeprefix("models/"),
+                entry.context_length or entry.max_model_len or (entry.meta.n_ctx if entry.meta else None),
+                entry.shutdown_date,
+            )
+            for entry in (listing if isinstance(listing, list) else listing.data)
+        ]
+
+    def credential_probe(self, endpoint: Endpoint) -> HttpRequest:
+        # Some servers list their models for any key, and check it only on a call. This one has no messages.
+        return request_to(endpoint, "/chat/completions", b"{}")
+
+    def chat_request(self, endpoint: Endpoint, model_key: str, chat: ChatBody) -> HttpRequest:
+        body = {**chat, "model": model_key}
+        if body.get("stream"):
+            body["stream_options"] = {**(body.get("stream_options") or {}), "include_usage": True}
+        if self.renames_max_tokens and (limit := body.pop("max_tokens", None)):
+            body["max_completion_tokens"] = body.get("max_completion_tokens") or limit
+        return request_to(endpoint, "/chat/completions", msgspec.json.encode(body))
+
+    def read_reply(self, body: bytes, transcript: Transcript) -> None:
+        if not openai_answers.read(body, transcript).choices:
+            raise ProviderError("bad_reply")
+        transcript.ending = body
+
+    def read_stream(self, chat: ChatBody, transcript: Transcript) -> StreamReader:
+        asked_for_usage = (chat.get("stream_options") or {}).get("include_usage")
+        return openai_answers.ChunkReader(transcript, forward_usage=bool(asked_for_usage))
+
+    def read_error(self, status: int, body: bytes) -> ProviderError:
+        return openai_errors.from_response(status, body)
+
+
+def request_to(endpoint: Endpoint, path: str, body: bytes | None = None) -> HttpRequest:
+    headers = {"Content-Type": "application/json"}
+    if endpoint.api_key:
+        headers["Authorization"] = f"Bearer {endpoint.api_key}"
+    return HttpRequest(endpoint.base_url + path, headers, body)

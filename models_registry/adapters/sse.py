@@ -1,0 +1,32 @@
+"""Server-sent events, however the bytes happen to be split."""
+
+from models_registry.adapters.base import ProviderError
+
+MAX_EVENT_BYTES = 16 * 2**20
+
+
+class EventSplitter:
+    def __init__(self) -> None:
+        self._unfinished_line = bytearray()
+        self._data = b""
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        """The data of each event that `chunk` completes. An empty chunk ends the stream."""
+        *lines, rest = (chunk or b"\n\n").split(b"\n")
+        if lines and self._unfinished_line:
+            lines[0] = bytes(self._unfinished_line) + lines[0]
+            self._unfinished_line.clear()
+        self._unfinished_line += rest
+
+        events = []
+        data = self._data
+        for line in lines:
+            if line.startswith(b"data:"):
+                data = data + b" " + line[5:].strip() if data else line[5:].strip()
+            elif data and line in (b"", b"\r"):
+                events.append(data)
+                data = b""
+        self._data = data
+        if len(data) + len(self._unfinished_line) > MAX_EVENT_BYTES:
+            raise ProviderError("bad_reply")
+        return events

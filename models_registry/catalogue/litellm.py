@@ -1,0 +1,112 @@
+"""Reads LiteLLM's `model_prices_and_context_window.json` into the facts that Pointsman needs."""
+
+import json
+import re
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from models_registry.facts import Facts, LongContext
+from models_registry.money import plain
+from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
+
+# By price list, then model key. None marks a model that is known not to serve chat completions.
+PriceLists = dict[str, dict[str, Facts | None]]
+Entry = dict[str, Any]
+
+COSTS = (
+    "input_cost_per_token",
+    "output_cost_per_token",
+    "cache_read_input_token_cost",
+    "cache_creation_input_token_cost",
+)
+FLAGS = {"tools": "function_calling", "json_mode": "response_schema", "vision": "vision"}
+THRESHOLD = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
+# Elsewhere a price of zero stands for one that nobody filled in.
+FREE_PRICE_LISTS = ("ollama", "lemonade")
+
+
+class CatalogueError(Exception):
+    pass
+
+
+def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
+    """The price lists, and the names of the entries that were too malformed to use."""
+    try:
+        document = json.loads(raw, parse_float=Decimal)
+    except (ValueError, RecursionError) as error:
+        raise CatalogueError(f"it is not complete, valid JSON ({error})") from None
+    if not isinstance(document, dict):
+        raise CatalogueError("it is not a JSON object of models")
+    lists: PriceLists = {}
+    skipped = []
+    # A provider's prefixed name comes after its bare twin, and so wins.
+    for name in sorted(document.keys() - {"sample_spec"}, key=len):
+        entry = document[name]
+        if isinstance(entry, dict) and isinstance(price_list := entry.get("litellm_provider"), str):
+            try:
+                facts = facts_from(entry, price_list, today)
+            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+                skipped.append(name)
+            else:
+                lists.setdefault(price_list, {})[name.removeprefix(f"{price_list}/")] = facts
+    if not any(facts for models in lists.values() for facts in models.values()):
+        raise CatalogueError("it holds no usable chat models")
+    return lists, skipped
+
+
+def facts_from(entry: Entry, price_list: str, today: date) -> Facts | None:
+    endpoints = entry.get("supported_endpoints") or ["/v1/chat/completions"]
+    if entry.get("mode", "chat") != "chat" or "/v1/chat/completions" not in endpoints:
+        return None
+    for change in sorted(entry.get("scheduled_pricing", ()), key=lambda change: change["effective_at"]):
+        if change["effective_at"][:10] <= today.isoformat():
+            entry = entry | change
+
+    base, higher = rates(entry)
+    if None in base[:2] or (not any(base[:2]) and price_list not in FREE_PRICE_LISTS):
+        base, higher = [None] * len(COSTS), []
+    capabilities = [name for name, flag in FLAGS.items() if entry.get(f"supports_{flag}")]
+    retires_on = entry.get("deprecation_date")
+    return Facts(
+        base[0],
+        base[1],
+        base[2],
+        base[3],
+        long_context=tuple(
+            LongContext(above, usd_in, usd_out, cached, cache_write)
+            for above, (usd_in, usd_out, cached, cache_write) in sorted(higher)
+            if usd_in is not None and usd_out is not None
+        ),
+        context=tokens(entry.get("max_input_tokens")),
+        max_output=tokens(entry.get("max_output_tokens")),
+        capabilities=("streaming", *capabilities),
+        retires_on=date.fromisoformat(retires_on) if retires_on else None,
+        successor=entry.get("successor_model", "").removeprefix(f"{price_list}/")[:200],
+    )
+
+
+def rates(entry: Entry) -> tuple[list[Decimal | None], list[tuple[int, list[Decimal | None]]]]:
+    """The base prices, and the higher ones with the input length above which each applies."""
+    if COSTS[0] not in entry and (ranges := entry.get("tiered_pricing")):
+        first, *rest = sorted(ranges, key=lambda tier: tier["range"][0])
+        return prices(first), [(int(tier["range"][0]), prices(tier)) for tier in rest]
+    thresholds = filter(None, map(THRESHOLD.fullmatch, entry))
+    return prices(entry), [(int(found[2]) * 1000, prices(entry, found[1])) for found in thresholds]
+
+
+def prices(entry: Entry, suffix: str = "") -> list[Decimal | None]:
+    return [per_million(entry.get(cost + suffix, entry.get(cost))) for cost in COSTS]
+
+
+def per_million(usd_per_token: Any) -> Decimal | None:
+    if usd_per_token is None:
+        return None
+    usd = plain(round(Decimal(usd_per_token).scaleb(6), 6))
+    if not 0 <= usd <= MAX_USD_PER_MTOK:
+        raise ValueError(usd)
+    return usd
+
+
+def tokens(count: Any) -> int | None:
+    return int(count) if count and 0 < Decimal(count) <= MAX_TOKENS else None

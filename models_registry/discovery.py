@@ -1,0 +1,126 @@
+"""Joins a provider's live list of models with the catalogue."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from models_registry.adapters import KINDS
+from models_registry.adapters.base import Endpoint, Listed
+from models_registry.adapters.upstream import Upstream
+from models_registry.catalogue.store import Catalogue
+from models_registry.facts import PRICE_FIELDS, Facts
+from models_registry.models import Model, Provider
+from models_registry.prices import MAX_TOKENS
+from models_registry.words import some
+
+PRICE_LIST_BY_HOST = {
+    "api.openai.com": "openai",
+    "api.cerebras.ai": "cerebras",
+    "api.deepinfra.com": "deepinfra",
+    "api.deepseek.com": "deepseek",
+    "api.fireworks.ai": "fireworks_ai",
+    "api.groq.com": "groq",
+    "api.mistral.ai": "mistral",
+    "api.together.xyz": "together_ai",
+    "api.x.ai": "xai",
+    "generativelanguage.googleapis.com": "gemini",
+    "openrouter.ai": "openrouter",
+}
+# A server that lists one of these makers' closed models can only be passing calls on to them.
+MAKERS = ("openai", "anthropic", "gemini", "xai")
+
+State = dict[str, Any]
+
+
+@dataclass
+class Summary:
+    added: list[str] = field(default_factory=list)
+    updated: dict[str, tuple[State, State]] = field(default_factory=dict)  # before and after
+    disabled: list[str] = field(default_factory=list)
+    need_price: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        parts = [f"Added {len(self.added)}" + (" (disabled: enable them to route)" if self.added else "")]
+        parts.append(f"updated {len(self.updated)}")
+        if self.disabled:
+            parts.append(f"disabled {len(self.disabled)} no longer listed ({some(self.disabled)})")
+        if self.need_price:
+            parts.append(f"{len(self.need_price)} without a price ({some(self.need_price)})")
+        if self.skipped:
+            parts.append(f"skipped {len(self.skipped)} that cannot serve chat")
+        return " · ".join(parts)
+
+
+def list_models(endpoint: Endpoint, check_credential: bool = False) -> list[Listed]:
+    """Raises `ProviderError`."""
+
+    async def ask() -> list[Listed]:
+        async with Upstream() as upstream:
+            listed = await upstream.list_models(endpoint)
+            if check_credential:
+                await upstream.check_credential(endpoint)
+            return listed
+
+    return asyncio.run(ask())
+
+
+def sync(provider: Provider, listing: list[Listed], catalogue: Catalogue) -> Summary:
+    known = price_list_for(provider, catalogue)
+    unseen = {row.key: row for row in provider.models.all()}
+    summary = Summary()
+    new_rows: list[Model] = []
+    for listed in {entry.key: entry for entry in listing}.values():
+        row = unseen.pop(listed.key, None)
+        if row is None and not (usable(listed.key) and known.get(listed.key, True)):
+            summary.skipped.append(listed.key)
+            continue
+        row = row or Model(provider=provider, key=listed.key)
+        before, was = row.state(), (row.listed, row.discovered)
+        row.listed, row.discovered = True, row.discovered | facts_for(listed, known.get(listed.key))
+        row.follow_sources()
+        if row.pk is None:
+            new_rows.append(row)
+            summary.added.append(row.key)
+        elif (row.listed, row.discovered) != was:
+            row.save()
+            if row.state() != before:
+                summary.updated[row.key] = (before, row.state())
+        if not row.priced:
+            summary.need_price.append(row.key)
+    Model.objects.bulk_create(new_rows, batch_size=500)
+
+    # A row that the provider never listed was added by hand, and is the admin's to switch.
+    gone = [row for row in unseen.values() if row.listed is not None]
+    summary.disabled = [row.key for row in gone if row.enabled]
+    provider.models.filter(pk__in=[row.pk for row in gone]).update(listed=False, enabled_at=None)
+    return summary
+
+
+def usable(key: str) -> bool:
+    return 0 < len(key) <= 200 and key.isprintable() and key != "auto"
+
+
+def price_list_for(provider: Provider, catalogue: Catalogue) -> dict[str, Facts | None]:
+    name = (
+        provider.price_list
+        or KINDS[provider.kind].price_list
+        or PRICE_LIST_BY_HOST.get(urlsplit(provider.base_url).hostname or "")
+    )
+    lists = [catalogue.price_lists.get(each, {}) for each in ([name] if name else MAKERS)]
+    return {key: facts for models in lists for key, facts in models.items()}
+
+
+def facts_for(listed: Listed, facts: Facts | None) -> State:
+    """Only what is known, as JSON. The provider knows its own window and dates better than the catalogue."""
+    found = msgspec.structs.asdict(facts) if facts else {}
+    if facts and facts.usd_per_mtok_in is None:
+        found = {name: value for name, value in found.items() if name not in (*PRICE_FIELDS, "long_context")}
+    if listed.context and 0 < listed.context <= MAX_TOKENS:
+        found["context"] = listed.context
+    if listed.retires_on:
+        found["retires_on"] = listed.retires_on
+    return msgspec.json.decode(msgspec.json.encode(found), type=State)

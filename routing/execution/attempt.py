@@ -1,0 +1,61 @@
+"""One attempt on one model: reserve, call, price."""
+
+import time
+from collections.abc import Callable
+
+from models_registry.adapters.base import Endpoint, ProviderError, Transcript
+from models_registry.adapters.upstream import Forward, Upstream
+from models_registry.money import Pico
+from models_registry.prices import MAX_TOKENS, Prices, Usage
+from routing.execution.chat import Chat
+from routing.ledger.record import Attempt
+from routing.scoring.snapshot import Model
+from routing.scoring.tokens import text_tokens
+
+TEMPLATE_TOKENS = 1000  # what a provider's prompt template may add
+MOST_TOKENS_PER_ATTACHMENT = 50_000
+UNKNOWN_OUTPUT_LIMIT = 128_000
+
+
+async def attempt(
+    upstream: Upstream,
+    endpoint: Endpoint,
+    model: Model,
+    chat: Chat,
+    reserve: Callable[[Attempt], None],
+    forward: Forward,
+) -> Transcript:
+    """`reserve` gets the attempt at its worst-case cost and may refuse it. However it ends, it is settled."""
+    assert model.prices is not None, "Match drops every model without a price"
+    entry = Attempt(model.id, model.prices, "aborted", worst_case(model, model.prices, chat), estimated=True)
+    reserve(entry)
+    transcript = Transcript()
+    began = time.perf_counter()
+    try:
+        await upstream.chat(endpoint, model.key, chat.body, transcript, forward)
+        entry.status = "ok"
+        return transcript
+    except ProviderError as error:
+        entry.status, entry.failure, entry.http_status = "failed", error.failure, error.status
+        raise
+    finally:
+        entry.latency_ms = round((time.perf_counter() - began) * 1000)
+        settle(entry, chat, transcript)
+
+
+def worst_case(model: Model, prices: Prices, chat: Chat) -> Pico:
+    """No token is shorter than a byte."""
+    tokens_in = chat.size + TEMPLATE_TOKENS + chat.attachments * MOST_TOKENS_PER_ATTACHMENT
+    tokens_in = min(tokens_in, model.context or MAX_TOKENS)
+    limit = chat.output_limit or model.max_output or model.context or UNKNOWN_OUTPUT_LIMIT
+    tokens_out = min(min(limit, model.context or limit) * chat.choices, MAX_TOKENS)
+    return max(prices.cost(tokens_in, tokens_out), prices.cost(tokens_in, tokens_out, cache_write=tokens_in))
+
+
+def settle(entry: Attempt, chat: Chat, transcript: Transcript) -> None:
+    """Work that a provider did, or may have gone on with, is estimated. A plain refusal is free."""
+    entry.usage, entry.estimated = transcript.usage, False
+    if entry.usage is None and (transcript.started or entry.failure in (None, "timeout")):
+        entry.usage = Usage(chat.input_tokens, text_tokens("".join(transcript.texts)))
+        entry.estimated = True
+    entry.cost = entry.prices.charge(entry.usage) if entry.usage else 0

@@ -1,0 +1,120 @@
+"""Execute and Record: takes one decided call down its route, and leaves one record however it ends."""
+
+import logging
+from collections.abc import Mapping
+from typing import Protocol
+
+from models_registry.adapters.base import Endpoint, ProviderError, Transcript
+from models_registry.adapters.upstream import Forward, Upstream
+from models_registry.money import Pico
+from models_registry.prices import Prices, Usage
+from routing.execution.attempt import attempt
+from routing.execution.chat import Chat
+from routing.ledger.record import Attempt, Record
+from routing.scoring.snapshot import Model
+
+log = logging.getLogger(__name__)
+
+
+class Page(Protocol):
+    """The place in a sink for one call's intents and record."""
+
+    def append(self, record: Record) -> None: ...
+
+    def release(self) -> None: ...
+
+
+class Sink(Protocol):
+    def hold(self) -> Page: ...
+
+
+class LedgerUnavailable(Exception):
+    """A call that cannot be recorded is not made."""
+
+
+class Call:
+    def __init__(
+        self, record: Record, chat: Chat, models: Mapping[str, Model], endpoints: Mapping[str, Endpoint]
+    ) -> None:
+        self.record = record
+        self._chat = chat
+        self._models = models
+        self._endpoints = endpoints
+
+    async def run(self, upstream: Upstream, sink: Sink, forward: Forward) -> Transcript | None:
+        """The answer, or None if the decision is a refusal. Raises the last `ProviderError` if all fail."""
+        try:
+            self._page = sink.hold()
+        except OSError as error:
+            raise LedgerUnavailable from error
+        self._forward = forward
+        try:
+            return await self._follow_route(upstream)
+        finally:
+            self._close()
+
+    async def _follow_route(self, upstream: Upstream) -> Transcript | None:
+        route = [self._models[model_id] for model_id in self.record.decision.route]
+        while route:
+            model = route.pop(0)
+            endpoint = self._endpoints[model.provider]
+            try:
+                transcript = await attempt(upstream, endpoint, model, self._chat, self._reserve, self._commit)
+            except ProviderError as error:
+                route = [backup for backup in route if self._may_do_better(backup, model, error)]
+                if self.record.served_by or not route:
+                    raise
+            else:
+                self.record.served_by = model.id
+                return transcript
+        return None
+
+    def _may_do_better(self, backup: Model, failed: Model, error: ProviderError) -> bool:
+        match error.failure:
+            case "bad_request":  # the caller's fault, unless the router's change of model caused it
+                return backup.id == self.record.decision.named
+            case "overflow":
+                return not (backup.context and failed.context) or backup.context > failed.context
+            case "unreachable" | "no_credit":
+                return backup.provider != failed.provider
+        return True
+
+    def _reserve(self, entry: Attempt) -> None:
+        self.record.open = True
+        self.record.attempts.append(entry)
+        try:
+            self._page.append(self.record)
+        except OSError as error:
+            self.record.attempts.pop()
+            raise LedgerUnavailable from error
+
+    async def _commit(self, frames: bytes) -> None:
+        self.record.served_by = self.record.attempts[-1].model
+        await self._forward(frames)
+
+    def _close(self) -> None:
+        record, decision = self.record, self.record.decision
+        record.open = False
+        if record.attempts and decision.reference and decision.strongest:
+            record.reference_prices = self._models[decision.reference.model].prices
+            record.reference_cost = self._cost_on(decision.reference.model)
+            record.strongest_cost = self._cost_on(decision.strongest)
+        try:
+            self._page.append(record)
+        except OSError:
+            log.exception("Decision %s could not be recorded; any intent of it stands.", record.id)
+        finally:
+            self._page.release()
+
+    def _cost_on(self, model_id: str) -> Pico | None:
+        record, prices = self.record, self._models[model_id].prices
+        last, turns = record.attempts[-1], record.request.turns
+        switched = turns and turns[-1].model != last.model and record.decision.may_switch
+        lost_prefix = record.request.unbroken_prefix(record.at) if switched else 0
+        return cost_elsewhere(prices, last.usage or Usage(), lost_prefix) if prices else None
+
+
+def cost_elsewhere(prices: Prices, usage: Usage, lost_prefix: int) -> Pico:
+    """What was cached here counts as cached there, and so does a prefix that a switch of model threw away."""
+    cached = min(max(usage.cached, lost_prefix), usage.input)
+    return prices.cost(usage.input, usage.output, cached, min(usage.cache_write, usage.input - cached))

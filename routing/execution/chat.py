@@ -1,0 +1,114 @@
+"""Reads the facts that routing needs from a chat-completions request, and leaves the rest as it is."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from models_registry.adapters.base import ChatBody
+from models_registry.prices import MAX_TOKENS
+from routing.scoring.tokens import text_tokens
+
+TOKENS_PER_MESSAGE = 4
+TOKENS_PER_REPLY = 3
+# Providers scale pictures down to about this many tokens, whatever their size in bytes.
+TOKENS_PER_ATTACHMENT = 1100
+TOKENS_PER_LOW_DETAIL_IMAGE = 85
+
+Label = Annotated[str, Meta(min_length=1, max_length=300, pattern=r"\A[^\x00-\x1f\x7f]*\Z")]
+TokenCount = Annotated[int, Meta(ge=1, le=MAX_TOKENS)]
+
+
+class Part(Struct):
+    type: str
+    text: str | None = None
+    refusal: str | None = None
+    image_url: dict[str, Any] | str | None = None
+
+
+class Message(Struct):
+    role: str
+    content: str | list[Part] | None = None
+    tool_calls: list[Any] | None = None
+    tool_call_id: str | None = None
+
+
+class ResponseFormat(Struct):
+    type: str
+    json_schema: Any = None
+
+
+class Known(Struct):
+    model: Label
+    messages: Annotated[list[Message], Meta(min_length=1)]
+    stream: bool | None = None
+    stream_options: dict[str, Any] | None = None
+    tools: list[Any] | None = None
+    functions: list[Any] | None = None
+    response_format: ResponseFormat | None = None
+    max_tokens: TokenCount | None = None
+    max_completion_tokens: TokenCount | None = None
+    n: Annotated[int, Meta(ge=1, le=128)] | None = None
+
+
+@dataclass(slots=True)
+class Chat:
+    body: ChatBody
+    size: int  # in UTF-8 bytes
+    model: str
+    needs: frozenset[str]
+    text_tokens: int
+    attachments: int
+    input_tokens: int
+    output_limit: int | None
+    choices: int
+    answered_tool_call: str | None
+
+    @classmethod
+    def read(cls, body: ChatBody, size: int) -> "Chat":
+        """Raises `msgspec.ValidationError`, which names the field."""
+        known = msgspec.convert(body, Known)
+        needs = {"streaming"} if known.stream else set()
+        texts: list[str] = []
+        attachments: list[Part] = []
+        structured: list[Any] = [*(known.tools or ()), *(known.functions or ())]
+        for message in known.messages:
+            structured += message.tool_calls or ()
+            if isinstance(message.content, str):
+                texts.append(message.content)
+                continue
+            for part in message.content or ():
+                if part.type in ("image_url", "input_audio", "file"):
+                    attachments.append(part)
+                else:
+                    texts.append(part.text or part.refusal or "")
+        if structured:
+            needs.add("tools")
+        if any(part.type == "image_url" for part in attachments):
+            needs.add("vision")
+        if known.response_format and known.response_format.type != "text":
+            needs.add("json_mode")
+            structured.append(known.response_format.json_schema)
+
+        tokens = text_tokens("\n".join(texts))
+        if structured:
+            tokens += text_tokens(msgspec.json.encode(structured).decode())
+        framing = TOKENS_PER_MESSAGE * len(known.messages) + TOKENS_PER_REPLY
+        return cls(
+            body=body,
+            size=size,
+            model=known.model,
+            needs=frozenset(needs),
+            text_tokens=tokens,
+            attachments=len(attachments),
+            input_tokens=tokens + framing + sum(map(attachment_tokens, attachments)),
+            output_limit=known.max_completion_tokens or known.max_tokens,
+            choices=known.n or 1,
+            answered_tool_call=known.messages[-1].tool_call_id,
+        )
+
+
+def attachment_tokens(part: Part) -> int:
+    low = isinstance(part.image_url, dict) and part.image_url.get("detail") == "low"
+    return TOKENS_PER_LOW_DETAIL_IMAGE if low else TOKENS_PER_ATTACHMENT

@@ -1,0 +1,63 @@
+"""Where a gateway process leaves its records: files of JSON lines, each locked for as long as it may grow.
+
+All the lines of one call go to one file. So once a file's lock is free, an intent in it with no record
+after it belongs to a call that died with its process.
+"""
+
+import fcntl
+import os
+import uuid
+from pathlib import Path
+
+import msgspec
+
+from routing.ledger.record import Record
+
+SUFFIX = ".jsonl"
+SEGMENT_BYTES = 16 * 2**20
+
+encode = msgspec.json.Encoder().encode
+
+
+class Segment:
+    def __init__(self, directory: Path) -> None:
+        # Locked before it gets its name, so that the writer never takes it for a dead process's.
+        draft = directory / f"{uuid.uuid4().hex}.new"
+        self._file = draft.open("ab", buffering=0)
+        fcntl.flock(self._file, fcntl.LOCK_EX)
+        draft.rename(draft.with_suffix(SUFFIX))
+        self.size = 0
+        self._users = 1
+
+    def append(self, record: Record) -> None:
+        line = encode(record) + b"\n"
+        if self._file.write(line) != len(line):
+            os.ftruncate(self._file.fileno(), self.size)
+            raise OSError("There is no room left for the ledger's spool.")
+        self.size += len(line)
+
+    def hold(self) -> "Segment":
+        self._users += 1
+        return self
+
+    def release(self) -> None:
+        self._users -= 1
+        if not self._users:
+            self._file.close()
+
+
+class Spool:
+    def __init__(self, directory: Path) -> None:
+        directory.mkdir(exist_ok=True)
+        self._directory = directory
+        self._segment = Segment(directory)
+
+    def hold(self) -> Segment:
+        """The place for one call's lines, until it is released."""
+        if self._segment.size >= SEGMENT_BYTES:
+            full, self._segment = self._segment, Segment(self._directory)
+            full.release()
+        return self._segment.hold()
+
+    def close(self) -> None:
+        self._segment.release()

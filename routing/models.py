@@ -1,0 +1,45 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from models_registry import names
+from routing.options import RoutingOptions
+
+
+class RoutingSettings(models.Model):
+    """One row, which holds a `RoutingOptions`."""
+
+    document = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        verbose_name = "routing"
+
+    def __str__(self) -> str:
+        return "settings"
+
+    @classmethod
+    def load(cls) -> "RoutingSettings":
+        return cls.objects.first() or cls(pk=1)
+
+    @property
+    def options(self) -> RoutingOptions:
+        return RoutingOptions.model_validate(self.document)
+
+    def unknown_models(self) -> dict[str, str]:
+        """The names that stand for no model, by the place of their setting."""
+        return {place: name for place, name in self.options.model_names() if names.find(name) is None}
+
+    def clean(self) -> None:
+        if unknown := self.unknown_models():
+            raise ValidationError({place: f"No model is named “{name}”." for place, name in unknown.items()})
+
+    def state(self) -> dict[str, Any]:
+        return flatten(self.options.model_dump())
+
+
+def flatten(document: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in document.items():
+        flat |= flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat

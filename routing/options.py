@@ -1,0 +1,113 @@
+"""The routing controls as admins state them. The page, the REST API and the configuration file share this."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Self
+
+from packaging.version import Version
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from routing.scoring.snapshot import TASK_CLASS_PATTERN, Mode
+
+
+class Strict(BaseModel):
+    """Refuses unknown fields, which are mostly typing mistakes."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+
+
+def lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def checked_version(text: str) -> str:
+    Version(text)
+    return text
+
+
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def without_nulls(value: Any) -> Any:
+    return (
+        {name: each for name, each in value.items() if each is not None} if isinstance(value, dict) else value
+    )
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[str, Field(min_length=1, max_length=251, pattern=r"^[^\x00-\x1f\x7f]*$")]
+TaskClassName = Annotated[str, Field(pattern=f"^{TASK_CLASS_PATTERN}$"), BeforeValidator(lower_case)]
+SuiteVersion = Annotated[str, Field(max_length=40), AfterValidator(checked_version)]
+Region = Annotated[Name, BeforeValidator(lower_case)]
+
+
+class WeightOptions(Strict):
+    """Only their proportions matter."""
+
+    cost: float = Field(0.4, ge=0, le=1000)
+    latency: float = Field(0.2, ge=0, le=1000)
+    quality: float = Field(0.4, ge=0, le=1000)
+
+    @model_validator(mode="after")
+    def some_weight(self) -> Self:
+        if not self.cost + self.latency + self.quality:
+            raise ValueError("At least one weight must be above zero")
+        return self
+
+
+class ClassOptions(Strict):
+    bar: Share | None = None
+    pin: Name | None = None
+    escalate_to: Name | None = None
+    max_latency_ms: int | None = Field(None, gt=0, le=10**9)
+
+
+class RoutingOptions(Strict):
+    mode: Annotated[Mode, BeforeValidator(lower_case)] = "off"
+    default_bar: Share | None = None
+    confidence: float = Field(0.95, ge=0, lt=1)
+    max_evidence_age_days: int = Field(90, ge=1, le=36_500)
+    min_suite_version: SuiteVersion | None = None
+    use_published: bool = True
+    reference_model: Name | None = None
+    weights: WeightOptions = WeightOptions()
+    affinity_window_seconds: int = Field(300, ge=0, le=86_400)
+    allow_models: list[Name] = []
+    exclude_models: list[Name] = []
+    residency: Annotated[list[Region], BeforeValidator(as_list)] = []
+    classes: Annotated[dict[TaskClassName, ClassOptions], BeforeValidator(without_nulls)] = {}
+
+    def patched(self, changes: dict[str, Any]) -> Self:
+        """Raises `pydantic.ValidationError`."""
+        if changes.get("reference_model") == "auto":
+            changes = changes | {"reference_model": None}
+        return self.model_validate(merge(self.model_dump(), changes))
+
+    def model_names(self) -> Iterator[tuple[str, str]]:
+        """Each model that a setting names, after the setting's place."""
+        if self.reference_model:
+            yield "reference_model", self.reference_model
+        yield from (("allow_models", name) for name in self.allow_models)
+        yield from (("exclude_models", name) for name in self.exclude_models)
+        for task_class, options in self.classes.items():
+            for setting in ("pin", "escalate_to"):
+                if name := getattr(options, setting):
+                    yield f"classes.{task_class}.{setting}", name
+
+
+def merge(document: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A JSON merge patch. TOML has no null, so an empty string also resets a value."""
+    merged = dict(document)
+    for given, value in changes.items():
+        name = lower_case(given)
+        if value is None or value == "":
+            if name in merged:
+                del merged[name]
+            else:
+                merged[name] = None  # so that a mistyped name is still refused
+        elif isinstance(value, dict):
+            old = merged.get(name)
+            merged[name] = merge(old if isinstance(old, dict) else {}, value)
+        else:
+            merged[name] = value
+    return merged

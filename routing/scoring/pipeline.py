@@ -1,0 +1,81 @@
+"""Match, Policy, Estimate and Select, from end to end."""
+
+from operator import attrgetter
+
+from routing.scoring import sentences
+from routing.scoring.decision import Candidate, Decision
+from routing.scoring.field import Entrant, Field
+from routing.scoring.policy import combine, lower_mode
+from routing.scoring.request import Request
+from routing.scoring.select import select
+from routing.scoring.snapshot import AUTO, Mode, Policy, Snapshot
+
+
+def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
+    policy = combine(snapshot.policies, request)
+    mode = lower_mode(snapshot.settings.mode, policy.max_mode)
+    decision = decide_in(mode, snapshot, request, policy, now)
+    if mode == "shadow":
+        decision.shadow = decide_in("on", snapshot, request, policy, now)
+    return decision
+
+
+def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, now: float) -> Decision:
+    target = snapshot.names.get(request.model, AUTO if request.model == AUTO else None)
+    if target is None:
+        sentence = f"No enabled model or alias is named “{request.model}”."
+        return Decision(mode, "refused", "model_not_found", sentence, task_class=request.task_class)
+    named = None if target == AUTO else target
+    if policy.block is not None:
+        return Decision(mode, "refused", "blocked", policy.block, named=named, task_class=request.task_class)
+    if request.pin and named is None:
+        sentence = "A pin needs a model's name, and this call leaves the choice to the router."
+        return Decision(mode, "refused", "nothing_to_pin", sentence, task_class=request.task_class)
+
+    field = Field(snapshot, request, policy, named, mode == "on", now)
+    if not field.allowed:
+        return refusal(mode, field)
+    strongest = field.strongest()
+    reference = field.reference(strongest)
+    against = field.priced[reference.model]
+    pick = select(field, mode == "on", against, strongest)
+    if not pick.route:
+        return refusal(mode, field)
+
+    return Decision(
+        mode,
+        pick.rule,
+        pick.reason,
+        sentences.choice(field, pick),
+        tuple(entrant.model.id for entrant in pick.route),
+        named,
+        field.task_class,
+        pick.bar,
+        pick.weights,
+        reference,
+        strongest.model.id,
+        field.saving(pick.route[0], against),
+        field.saving(pick.route[0], strongest),
+        table(field, pick.route),
+    )
+
+
+def refusal(mode: Mode, field: Field) -> Decision:
+    return Decision(
+        mode,
+        "refused",
+        "no_candidates",
+        sentences.refusal(field),
+        named=field.named,
+        task_class=field.task_class,
+        candidates=table(field, []),
+    )
+
+
+def table(field: Field, route: list[Entrant]) -> list[Candidate]:
+    """The route in its order, then every other model with the reason why it is not on it."""
+    on_route = {entrant.model.id: entrant.row for entrant in route}
+    others = sorted((row for row in field.rows if row.id not in on_route), key=attrgetter("id"))
+    for row in others:
+        row.drop(row.reason or "not_considered")
+    return [*on_route.values(), *others]

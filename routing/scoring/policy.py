@@ -1,0 +1,50 @@
+"""Combines the policies that match a request into one."""
+
+from typing import get_args
+
+from models_registry.money import Pico
+from routing.scoring.request import Request
+from routing.scoring.snapshot import Conditions, Mode, Policy
+
+NO_POLICY = Policy()
+
+
+def combine(policies: tuple[Policy, ...], request: Request) -> Policy:
+    """Denials add up and the lowest cap and mode hold; of everything else, the last word counts."""
+    so_far = NO_POLICY
+    for policy in policies:
+        if matches(policy.when, request, request.task_class or so_far.task_class):
+            so_far = Policy(
+                allow_providers=(
+                    so_far.allow_providers if policy.allow_providers is None else policy.allow_providers
+                ),
+                deny_providers=so_far.deny_providers | policy.deny_providers,
+                force_model=policy.force_model or so_far.force_model,
+                max_cost=lower_limit(so_far.max_cost, policy.max_cost),
+                preferred_tier=policy.preferred_tier or so_far.preferred_tier,
+                task_class=policy.task_class or so_far.task_class,
+                block=policy.block or so_far.block,
+                max_mode=lower_mode(so_far.max_mode, policy.max_mode),
+            )
+    return so_far
+
+
+def matches(when: Conditions, request: Request, task_class: str | None) -> bool:
+    return (
+        when.key in (None, request.key)
+        and when.agent in (None, request.agent)
+        and when.env in (None, request.env)
+        and when.task_class in (None, task_class)
+        and when.model in (None, request.model)
+        and when.capabilities <= request.needs
+        and when.min_input_tokens <= request.input_tokens
+        and (when.max_input_tokens is None or request.input_tokens <= when.max_input_tokens)
+    )
+
+
+def lower_limit(one: Pico | None, other: Pico | None) -> Pico | None:
+    return other if one is None else one if other is None else min(one, other)
+
+
+def lower_mode(one: Mode, other: Mode) -> Mode:
+    return one if other == "on" else min(one, other, key=get_args(Mode).index)

@@ -1,0 +1,66 @@
+"""The content-free facts of one call. With a snapshot and the time, they settle its decision."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from models_registry.money import Pico
+from routing.scoring.snapshot import AUTO, Strategy, Tier
+
+DEFAULT_OUTPUT_TOKENS = 500
+PROMPT_CACHE_SECONDS = 300
+
+
+class Turn(Struct, frozen=True):
+    """The last time that a model answered in a conversation."""
+
+    model: str
+    at: float
+    input_tokens: int
+
+
+class Signal(Struct, frozen=True, omit_defaults=True):
+    """What has been observed of a model lately."""
+
+    health: Literal["up", "degraded", "down", "unknown"] = "unknown"
+    samples: int = 0
+    failure_rate: float = 0.0
+    slowness: float = 0.0  # from 0, as quick as expected, to 1
+    cooling: bool = False
+
+
+class Request(Struct, frozen=True, omit_defaults=True):
+    model: str = AUTO
+    needs: frozenset[str] = frozenset()
+    input_tokens: int = 0
+    output_tokens: int = DEFAULT_OUTPUT_TOKENS
+    output_limited: bool = False  # whether `output_tokens` is the caller's limit rather than a guess
+    least_tokens: int | None = None  # the room that the call surely needs, where the counts are estimates
+
+    key: str = ""
+    task_class: str | None = None
+    agent: str | None = None
+    env: str | None = None
+    conversation_id: str | None = None
+    strategy: Strategy | None = None
+    quality: Tier | None = None
+    pin: bool = False
+    max_cost: Pico | None = None
+    max_latency_ms: int | None = None
+
+    turns: tuple[Turn, ...] = ()  # the latest comes last
+    tool_loop_model: str | None = None
+    failed: frozenset[str] = frozenset()
+    signals: dict[str, Signal] = {}
+
+    def warm_prefixes(self, now: float) -> dict[str, int]:
+        """How many of this call's input tokens each model should still have in its prompt cache."""
+        return {
+            turn.model: min(turn.input_tokens, self.input_tokens)
+            for turn in self.turns
+            if now - turn.at <= PROMPT_CACHE_SECONDS
+        }
+
+    def unbroken_prefix(self, now: float) -> int:
+        """The prefix that would be warm if one model had answered every turn."""
+        return max(self.warm_prefixes(now).values(), default=0)

@@ -1,0 +1,82 @@
+"""Select: which rule picks from the field, given the router's mode and what the caller sent."""
+
+from dataclasses import dataclass
+
+from routing.scoring import evidence, weighted
+from routing.scoring.decision import Rule
+from routing.scoring.field import Entrant, Field
+from routing.scoring.snapshot import Weights
+
+
+@dataclass(slots=True)
+class Pick:
+    rule: Rule
+    reason: str
+    route: list[Entrant]  # the chosen model, then its backups; empty if the call must be refused
+    bar: float | None = None
+    weights: Weights | None = None
+
+
+def select(field: Field, on: bool, reference: Entrant, strongest: Entrant) -> Pick:
+    if field.request.pin:
+        return only(field, field.override, "caller_pin", "caller_pin")
+    if field.override:
+        return only(field, field.override, "forced", "forced_by_policy")
+    if field.named and not on:
+        return only(field, field.named, "named", "router_off")
+
+    if not on:
+        pick = by_weights(field, list(field.allowed.values()), "weighted_score")
+    elif field.class_settings.pin in field.allowed:
+        pick = only(field, field.class_settings.pin, "class_pin", "class_pin")
+    else:
+        pick = by_evidence(field, reference, strongest)
+
+    if loop := field.allowed.get(field.request.tool_loop_model or ""):
+        backups = [entrant for entrant in pick.route if entrant is not loop]
+        return Pick("tool_loop", "tool_loop", [loop, *backups], pick.bar, pick.weights)
+    return pick
+
+
+def only(field: Field, model_id: str | None, rule: Rule, reason: str, bar: float | None = None) -> Pick:
+    entrant = field.allowed.get(model_id or "")
+    return Pick(rule, reason, [entrant] if entrant else [], bar)
+
+
+def by_weights(field: Field, entrants: list[Entrant], reason: str, bar: float | None = None) -> Pick:
+    weights = weighted.weights_for(field)
+    return Pick("weighted", reason, weighted.rank(field, entrants, weights), bar, weights)
+
+
+def by_evidence(field: Field, reference: Entrant, strongest: Entrant) -> Pick:
+    if field.task_class is None:
+        return fall_back(field, "no_task_class")
+    bar = evidence.bar_for(field, reference)
+    if bar is None:
+        return fall_back(field, "no_bar")
+    target = (
+        field.allowed.get(field.class_settings.escalate_to or "")
+        or field.allowed.get(reference.model.id)
+        or strongest
+    )
+    ranked = evidence.survivors(field, bar, target)
+    if not ranked:
+        return fall_back(field, "nothing_proven", bar)
+    if field.named is None and (field.request.strategy or field.request.quality):
+        return by_weights(field, ranked, "best_scoring_proven", bar)
+    if named := field.allowed.get(field.named or ""):
+        ranked = evidence.around_named(field, ranked, named, target)
+        if ranked[0] is named and not named.row.kept:
+            return Pick("named", "nothing_cheaper_proven", ranked, bar)
+    return Pick("evidence", "cheapest_proven", ranked, bar)
+
+
+def fall_back(field: Field, reason: str, bar: float | None = None) -> Pick:
+    """Evidence cannot decide: a named model stays, and `auto` avoids what is known to be below the bar."""
+    if field.named:
+        return only(field, field.named, "named", reason, bar)
+    allowed = list(field.allowed.values())
+    entrants = [e for e in allowed if bar is None or not e.score or e.score.quality >= bar] or allowed
+    for entrant in entrants:
+        entrant.row.kept = True
+    return by_weights(field, entrants, reason, bar)

@@ -1,0 +1,105 @@
+"""Everything the router knows, frozen at one moment. Times are seconds since the epoch."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from models_registry.money import Pico
+from models_registry.prices import Prices
+
+AUTO = "auto"
+TASK_CLASS_PATTERN = "[a-z0-9][a-z0-9_-]{0,63}"
+
+Mode = Literal["off", "shadow", "on"]
+Strategy = Literal["balanced", "cost", "latency", "intelligence"]
+Tier = Literal["economy", "standard", "premium"]
+
+
+class Weights(Struct, frozen=True):
+    cost: float = 0.4
+    latency: float = 0.2
+    quality: float = 0.4
+
+
+class Model(Struct, frozen=True):
+    """An enabled model. Its ID is `provider/key`."""
+
+    id: str
+    provider: str
+    key: str
+    family: str
+    prices: Prices | None
+    capabilities: frozenset[str] = frozenset()
+    context: int | None = None
+    max_output: int | None = None
+    quality_tier: int = 3
+    latency_tier: int = 3
+    region: str = ""
+    retires_at: float | None = None
+
+
+class Score(Struct, frozen=True):
+    """The one measurement that counts for a model family on a task class."""
+
+    quality: float
+    lower_bound: float
+    tasks: int
+    stale_at: float
+    output_tokens: int | None = None  # the mean, reasoning included
+    latency_ms_p95: float | None = None
+    source: str = "standard"
+
+
+class TaskClass(Struct, frozen=True):
+    bar: float | None = None
+    pin: str | None = None
+    escalate_to: str | None = None
+    max_latency_ms: int | None = None
+
+
+class Settings(Struct, frozen=True):
+    mode: Mode = "off"
+    default_bar: float | None = None
+    confidence: float = 0.95
+    classes: dict[str, TaskClass] = {}
+    allow_models: frozenset[str] = frozenset()
+    exclude_models: frozenset[str] = frozenset()
+    residency: tuple[str, ...] = ()
+    reference_model: str | None = None
+    weights: Weights = Weights()
+    affinity_window_seconds: int = 300
+    adjustments: Literal["off", "observe", "auto"] = "observe"
+    adjustments_min_confidence: float = 0.7
+
+
+class Conditions(Struct, frozen=True):
+    """All must hold; one that is left out holds for every request."""
+
+    key: str | None = None
+    agent: str | None = None
+    env: str | None = None
+    task_class: str | None = None
+    model: str | None = None
+    capabilities: frozenset[str] = frozenset()
+    min_input_tokens: int = 0
+    max_input_tokens: int | None = None
+
+
+class Policy(Struct, frozen=True):
+    when: Conditions = Conditions()
+    allow_providers: frozenset[str] | None = None
+    deny_providers: frozenset[str] = frozenset()
+    force_model: str | None = None
+    max_cost: Pico | None = None
+    preferred_tier: Tier | None = None
+    task_class: str | None = None
+    block: str | None = None
+    max_mode: Mode = "on"
+
+
+class Snapshot(Struct, frozen=True):
+    models: dict[str, Model] = {}  # by ID
+    names: dict[str, str] = {}  # every name that a caller may send, to a model's ID or to `auto`
+    settings: Settings = Settings()
+    scores: dict[str, dict[str, Score]] = {}  # by task class, then family
+    policies: tuple[Policy, ...] = ()

@@ -1,0 +1,110 @@
+"""Builds the scoring module's snapshot from the database."""
+
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+
+from packaging.version import Version
+
+from models_registry import models as registry
+from models_registry import names
+from routing.models import RoutingSettings
+from routing.options import RoutingOptions
+from routing.scoring.bound import lower_bound
+from routing.scoring.snapshot import Model, Score, Settings, Snapshot, TaskClass, Weights
+
+Source = registry.Score.Source
+PRECEDENCE = (Source.PUBLISHED, Source.STANDARD, Source.OWN)
+
+remembered_bound = lru_cache(maxsize=65_536)(lower_bound)
+
+
+def build() -> Snapshot:
+    options = RoutingSettings.load().options
+    rows = names.enabled_models()
+    routable = names.routable(rows)
+    models = {str(row): model_from(row) for row in sorted(rows, key=str)}
+    return Snapshot(models, routable, settings_from(options, models, routable), scores(options))
+
+
+def model_from(row: registry.Model) -> Model:
+    return Model(
+        id=str(row),
+        provider=row.provider.name,
+        key=row.key,
+        family=row.family,
+        prices=row.prices(),
+        capabilities=frozenset(row.capabilities),
+        context=row.context,
+        max_output=row.max_output,
+        quality_tier=row.quality_tier,
+        latency_tier=row.latency_tier,
+        region=row.provider.region,
+        retires_at=midnight(row.retires_on) if row.retires_on else None,
+    )
+
+
+def settings_from(options: RoutingOptions, models: dict[str, Model], routable: dict[str, str]) -> Settings:
+    aliases = {alias.name: alias.target for alias in registry.Alias.objects.select_related("model__provider")}
+
+    def one(name: str | None) -> str | None:
+        return name if name in models and name not in aliases else routable.get(name or "")
+
+    def fence(listed: list[str]) -> frozenset[str]:
+        """A bare key covers that model at every provider. The names stay in, so a list is never emptied."""
+        wanted = set(listed)
+        ids = {model.id for model in models.values() if model.key in wanted}
+        # An alias that has taken over a model's name must not move a fence onto its target.
+        own = {name for name in wanted & aliases.keys() if not names.by_id(name) and not names.by_key(name)}
+        return frozenset(wanted | ids | {aliases[name] for name in own})
+
+    weights = options.weights
+    total = weights.cost + weights.latency + weights.quality
+    return Settings(
+        mode=options.mode,
+        default_bar=options.default_bar,
+        confidence=options.confidence,
+        classes={
+            name: TaskClass(each.bar, one(each.pin), one(each.escalate_to), each.max_latency_ms)
+            for name, each in options.classes.items()
+        },
+        allow_models=fence(options.allow_models),
+        exclude_models=fence(options.exclude_models),
+        residency=tuple(options.residency),
+        reference_model=one(options.reference_model),
+        weights=Weights(weights.cost / total, weights.latency / total, weights.quality / total),
+        affinity_window_seconds=options.affinity_window_seconds,
+    )
+
+
+def scores(options: RoutingOptions) -> dict[str, dict[str, Score]]:
+    """For each class and family, the newest score from the best source, even where that one is stale."""
+    rows = registry.Score.objects.all()
+    if not options.use_published:
+        rows = rows.exclude(source=Source.PUBLISHED)
+    own_classes = {row.task_class for row in rows if row.source == Source.OWN}
+    counting = {
+        (row.task_class, row.family): row
+        for row in sorted(rows, key=lambda row: (PRECEDENCE.index(row.source), row.measured_on, row.pk))
+        if row.source == Source.OWN or row.task_class not in own_classes
+    }
+    by_class: dict[str, dict[str, Score]] = {}
+    for (task_class, family), row in counting.items():
+        by_class.setdefault(task_class, {})[family] = score_from(row, options)
+    return by_class
+
+
+def score_from(row: registry.Score, options: RoutingOptions) -> Score:
+    old_suite = options.min_suite_version and Version(row.suite_version) < Version(options.min_suite_version)
+    return Score(
+        quality=row.quality,
+        lower_bound=remembered_bound(row.quality * row.tasks, row.tasks, options.confidence),
+        tasks=row.tasks,
+        stale_at=0 if old_suite else midnight(row.measured_on + timedelta(options.max_evidence_age_days + 1)),
+        output_tokens=round(row.tokens["output"] + row.tokens["reasoning"]) if row.tokens else None,
+        latency_ms_p95=row.latency_ms_p95,
+        source=row.source,
+    )
+
+
+def midnight(day: date) -> float:
+    return datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()

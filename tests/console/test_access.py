@@ -1,0 +1,108 @@
+"""Walks every URL with every role."""
+
+import re
+
+import pytest
+from django.urls import URLPattern
+
+from console import urls
+from console.accounts.models import ApiKey, Change, User
+from console.actions import accounts
+from models_registry.models import Alias, Model, Provider
+from tests.support.rows import apply, days_ago, model, provider
+
+OPEN = {"setup", "sign-in", "sign-out", "choose-password"}
+ANALYST = {
+    "home",
+    "password",
+    "decisions",
+    "decision",
+    "routing",
+    "check",
+    "providers",
+    "catalogue",
+    "models",
+    "aliases",
+}
+OPERATOR = ANALYST | {"keys", "users", "changes", "change", "model-retirement"}
+EVERYONE_POSTS = {"password", "check"}
+PAGES = [each for each in urls.urlpatterns if isinstance(each, URLPattern) and each.name not in OPEN]
+ROUTES = [
+    (method, re.sub("{.*}", "x", path))
+    for path, view in urls.api.default_router.path_operations.items()
+    for operation in view.operations
+    for method in operation.methods
+]
+
+
+@pytest.fixture
+def addresses(db, upstream):
+    apply(
+        providers=[provider(base_url=upstream.url)],
+        models=[model("small", retires_on=days_ago(-5))],
+        aliases=[{"name": "fast", "model": "small"}],
+    )
+    accounts.create_key("test", ApiKey(name="app"))
+    accounts.add_user("test", User(email="other@example.com", role="client_admin"), None)
+    tables = {
+        "provider": Provider,
+        "model": Model,
+        "alias": Alias,
+        "key": ApiKey,
+        "user": User,
+        "change": Change,
+    }
+    pks = {name: table.objects.first().pk for name, table in tables.items()}
+    return {
+        page.name: "/" + re.sub("<.*?>", str(pks.get(page.name.split("-")[0])), str(page.pattern))
+        for page in PAGES
+    }
+
+
+@pytest.mark.parametrize(("role", "readable"), [("analyst", ANALYST), ("operator", OPERATOR)])
+def test_other_roles_read_their_pages_and_change_nothing(addresses, sign_in, role, readable):
+    client = sign_in(role)
+    logged = Change.objects.count()
+    assert {name for name, url in addresses.items() if client.get(url).status_code != 403} == readable
+    assert {name for name, url in addresses.items() if client.post(url).status_code != 403} == EVERYONE_POSTS
+    assert Change.objects.count() == logged
+
+
+def test_an_admin_opens_every_page_and_opening_changes_nothing(addresses, admin):
+    logged = Change.objects.count()
+    statuses = {name: admin.get(url, follow=True).status_code for name, url in addresses.items()}
+    odd = {name: status for name, status in statuses.items() if status != 200}
+    assert odd == {"decision": 404, "provider-test": 405, "provider-discover": 405, "user-link": 405}
+    assert Change.objects.count() == logged
+
+
+def test_a_stranger_is_sent_to_sign_in_even_with_a_key(addresses, client, key_for):
+    headers = key_for("client_admin")
+    for url in addresses.values():
+        for response in (client.get(url, headers=headers), client.post(url)):
+            assert response.url.startswith("/sign-in/")
+
+
+def test_an_expired_login_takes_the_whole_page_to_sign_in(db, client):
+    response = client.get(
+        "/models/new/", headers={"HX-Request": "true", "HX-Current-URL": "http://testserver/models/"}
+    )
+    assert response["HX-Redirect"] == "/sign-in/?next=%2Fmodels%2F"
+
+
+@pytest.mark.parametrize(("method", "path"), ROUTES)
+def test_every_route_checks_the_key_and_its_role(client, key_for, method, path):
+    def status(headers):
+        return client.generic(method, f"/api/v1{path}", "{}", headers=headers).status_code
+
+    assert status({}) == status({"Authorization": "Bearer wrong"}) == 401
+    refused = {
+        role for role in ("client_admin", "operator", "analyst", "caller") if status(key_for(role)) == 403
+    }
+    assert refused == ({"operator", "analyst", "caller"} if method == "PATCH" else {"caller"})
+
+
+def test_a_session_reads_the_api_but_needs_its_csrf_token_to_write(admin):
+    admin.handler.enforce_csrf_checks = True
+    assert admin.get("/api/v1/routing").status_code == 200
+    assert admin.patch("/api/v1/routing/settings", '{"mode": "on"}').status_code == 403

@@ -1,0 +1,110 @@
+import tomllib
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from console.accounts.models import Change
+from console.actions import config, problems
+from models_registry.models import Alias, Model, Provider, Revision
+from routing.models import RoutingSettings
+from tests.support.rows import apply, days_ago, model, provider
+
+pytestmark = pytest.mark.django_db
+
+TIERS = [{"above_tokens": 200_000, "usd_per_mtok_in": 2.5, "usd_per_mtok_out": 15}]
+FULL = {
+    "providers": [provider("z", region="eu", api_key_env="LOCAL_KEY"), provider()],
+    "models": [
+        model("small", 0.000001, 0.1, "z", long_context=TIERS, retires_on=days_ago(-9), quality_tier=5),
+        model("small", usd_per_mtok_cached=0.025, family="tiny"),
+    ],
+    "aliases": [{"name": "fast", "model": "local/small"}],
+    "routing": {"mode": "on", "residency": "EU", "classes": {"extraction": {"bar": 0.9, "pin": "fast"}}},
+}
+
+
+def complaint(text):
+    with pytest.raises(ValidationError) as raised:
+        config.apply("test", text.encode() if isinstance(text, str) else text)
+    return problems.one_line(raised.value)
+
+
+def test_an_export_rebuilds_the_same_install_and_holds_no_secret(monkeypatch):
+    monkeypatch.setenv("LOCAL_KEY", "sk-secret")
+    apply(**FULL)
+    exported = config.export()
+    assert config.apply("test", exported.encode())[0] == []
+    assert "sk-secret" not in exported and [
+        each["provider"] for each in tomllib.loads(exported)["models"]
+    ] == ["z", "local"]
+    for table in (RoutingSettings, Alias, Provider):
+        table.objects.all().delete()
+    config.apply("test", exported.encode())
+    assert config.export() == exported
+
+
+def test_applying_twice_changes_nothing_more():
+    apply(**FULL)
+    assert apply(**FULL)[0] == []
+
+
+def test_only_what_the_file_names_changes():
+    apply(**FULL)
+    changes, _ = apply(routing={"classes": {"extraction": {"pin": ""}}, "weights": {"cost": 1}})
+    assert changes[0].differences() == [("weights.cost", 0.4, 1), ("classes.extraction.pin", "fast", None)]
+    assert RoutingSettings.load().options.classes["extraction"].bar == 0.9
+
+
+def test_a_dry_run_shows_the_difference_and_keeps_nothing():
+    changes, _ = config.apply("test", b'[routing]\nmode = "on"', dry_run=True)
+    assert changes[0].differences() == [("mode", "off", "on")]
+    assert (RoutingSettings.load().options.mode, Change.objects.count(), Revision.current()) == ("off", 0, 0)
+
+
+def test_a_key_is_stored_from_the_environment_and_the_servers_own_comes_first(monkeypatch):
+    assert "LOCAL_KEY is not set" in apply(**FULL)[1][0]
+    monkeypatch.setenv("LOCAL_KEY", "at-apply")
+    apply(**FULL)
+    monkeypatch.delenv("LOCAL_KEY")
+    apply(**FULL)
+    assert Provider.objects.get(name="z").endpoint().api_key == "at-apply"
+    monkeypatch.setenv("LOCAL_KEY", "at-run")
+    assert Provider.objects.get(name="z").endpoint().api_key == "at-run"
+
+
+START = '[[providers]]\nname = "p"\nkind = "openai"\n[[models]]\nprovider = "p"\nkey = "a"\n'
+
+
+@pytest.mark.parametrize(
+    ("rest", "said"),
+    [
+        ("context = ", "line 7"),
+        ("contxt = 1", "models[1].contxt: There is no such field"),
+        ("context = 1.5", "models[1].context"),
+        ("context = -1", "models[1] (a).context"),
+        ("usd_per_mtok_in = -1", "models[1].usd_per_mtok_in"),
+        ("usd_per_mtok_in = 1e-7", "6 decimal places"),
+        ("usd_per_mtok_in = nan", "models[1].usd_per_mtok_in"),
+        ("quality_tier = 6", "quality_tier"),
+        ('capabilities = ["telepathy"]', "telepathy"),
+        ('[[models]]\nprovider = "q"\nkey = "b"', "models[2] (b).provider: No provider is named “q”"),
+        ('[[models]]\nprovider = "p"\nkey = "a"', "“p/a” is there more than once"),
+        ('[[providers]]\nname = "q"\nkind = "pigeon"', "providers[2] (q).kind"),
+        ('[[providers]]\nname = "q"\nkind = "openai_compatible"', "providers[2] (q).base_url"),
+        ('[[providers]]\nname = "q"\nkind = "openai"\nbase_url = "http://u:pw@host"', "passwords"),
+        ('[routing]\nmode = "maybe"', "routing.mode"),
+        ("[routing.classes.x]\nbar = 90", "routing.classes.x.bar"),
+        ('[routing.classes.x]\npin = "b"', "routing.classes.x.pin: No model is named “b”"),
+        ("[routing]\nweights = {cost = 0, latency = 0, quality = 0}", "routing.weights"),
+        ('[routing]\ndefualt_bar = ""', "routing.defualt_bar"),
+    ],
+)
+def test_an_invalid_file_changes_nothing_and_names_the_place(rest, said):
+    assert said in complaint(f"{START}{rest}\n")
+    assert (Provider.objects.count(), Model.objects.count(), Change.objects.count()) == (0, 0, 0)
+
+
+def test_a_file_saved_on_windows_reads_the_same_or_says_why_not():
+    assert "UTF-8" in complaint(START.encode("utf-16"))
+    config.apply("test", START.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert str(Model.objects.get()) == "p/a"
