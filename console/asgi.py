@@ -1,6 +1,7 @@
 """The server's one ASGI app: the gateway first, and Django for whatever is not the gateway's."""
 
 import asyncio
+import gc
 import os
 from contextlib import closing
 from typing import Any
@@ -39,9 +40,16 @@ class Application:
         with closing(await asyncio.to_thread(Feed)) as feed, closing(Spool(settings.SPOOL_DIR)) as spool:
             async with Upstream() as upstream:
                 self._gateway = Gateway(feed.current, spool, store(), upstream)
+                calm_the_collector()
                 await send({"type": "lifespan.startup.complete"})
                 await receive()
         await send({"type": "lifespan.shutdown.complete"})
+
+
+def calm_the_collector() -> None:
+    """By default it runs every few calls, and now and then walks all that was imported, pausing every stream."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def store() -> Store:

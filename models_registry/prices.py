@@ -55,12 +55,10 @@ class Prices(Struct, frozen=True, omit_defaults=True):
 
     def cost(self, tokens_in: int, tokens_out: int, cached: int = 0, cache_write: int = 0) -> Pico:
         rate = self.rate_for(tokens_in) if self.long_context else self.base
-        return (
-            (tokens_in - cached - cache_write) * rate.input
-            + cached * rate.cached
-            + cache_write * rate.cache_write
-            + tokens_out * rate.output
-        )
+        cost = tokens_in * rate.input + tokens_out * rate.output
+        if cached or cache_write:
+            cost += cached * (rate.cached - rate.input) + cache_write * (rate.cache_write - rate.input)
+        return cost
 
     def charge(self, usage: Usage) -> Pico:
         return self.cost(usage.input, usage.output, usage.cached, usage.cache_write)

@@ -65,7 +65,7 @@ class Exchange:
             left = True
             task.cancel()
 
-        watcher = asyncio.create_task(watch())
+        watcher = task.get_loop().create_task(watch())
         try:
             yield
         except asyncio.CancelledError:

@@ -7,7 +7,7 @@ It builds and reads bytes; `Upstream` does the network work for all of them.
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -76,21 +76,20 @@ class Listed(Struct, frozen=True):
     retires_on: date | None = None
 
 
-class HttpRequest(NamedTuple):
+class HttpRequest(Struct):
     url: str
     headers: dict[str, str]
     body: bytes | None = None
 
 
-@dataclass(slots=True)
-class Transcript:
+class Transcript(Struct):
     """What has been learnt from an answer so far."""
 
     started: bool = False  # there is content, so it is too late to fail over
     ending: bytes | None = None  # the answer's last bytes, once it is complete
     usage: Usage | None = None
-    texts: list[str] = field(default_factory=list)  # to estimate usage from, if none is reported
-    tool_call_ids: list[str] = field(default_factory=list)
+    texts: list[str] = []  # to estimate usage from, if none is reported
+    tool_call_ids: list[str] = []
 
 
 class StreamReader(Protocol):

@@ -1,6 +1,5 @@
 """Reads the facts that routing needs from a chat-completions request, and leaves the rest as it is."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
@@ -52,8 +51,7 @@ class Known(Struct):
     n: Annotated[int, Meta(ge=1, le=128)] | None = None
 
 
-@dataclass(slots=True)
-class Chat:
+class Chat(Struct):
     body: ChatBody
     size: int  # in UTF-8 bytes
     model: str

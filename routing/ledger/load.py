@@ -23,7 +23,7 @@ def load(lines: Sequence[Line]) -> None:
         totals: dict[tuple[str, ...], list[int]] = defaultdict(lambda: [0] * len(MEASURES))
         for record, line in by_id.values():
             place = dimensions(record)
-            entries.append((record.id, record.status, line.decode(), *place))
+            entries.append((record.id, record.status, line.decode().rstrip(), *place))
             group = (datetime.fromtimestamp(record.at, UTC).date().isoformat(), *place)
             totals[group] = list(map(add, totals[group], measures(record)))
 

@@ -1,6 +1,6 @@
 """The content-free record of one call. The ledger stores these, so new fields need defaults."""
 
-import os
+import random
 from typing import Literal
 
 from msgspec import Struct
@@ -72,7 +72,7 @@ class Record(Struct, omit_defaults=True):
 
 
 def new_id(now: float) -> str:
-    return first_id_at(now) + os.urandom(5).hex()
+    return first_id_at(now) + random.randbytes(5).hex()
 
 
 def first_id_at(moment: float) -> str:

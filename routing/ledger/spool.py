@@ -10,6 +10,8 @@ import uuid
 from pathlib import Path
 
 import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
 
 from routing.ledger.record import Record
 
@@ -29,21 +31,36 @@ class Segment:
         self.size = 0
         self._users = 1
 
-    def append(self, record: Record) -> None:
-        line = encode(record) + b"\n"
+    def write(self, line: bytes) -> None:
         if self._file.write(line) != len(line):
             os.ftruncate(self._file.fileno(), self.size)
             raise OSError("There is no room left for the ledger's spool.")
         self.size += len(line)
 
-    def hold(self) -> "Segment":
+    def hold(self) -> None:
         self._users += 1
-        return self
 
     def release(self) -> None:
         self._users -= 1
         if not self._users:
             self._file.close()
+
+
+class Page:
+    """The place for one call's lines, until it is released."""
+
+    def __init__(self, segment: Segment) -> None:
+        segment.hold()
+        self._segment = segment
+        self._decision: Raw | None = None
+
+    def append(self, record: Record) -> None:
+        # The decision is most of each line, and the same in all of them.
+        self._decision = self._decision or Raw(encode(record.decision))
+        self._segment.write(encode(replace(record, decision=self._decision)) + b"\n")
+
+    def release(self) -> None:
+        self._segment.release()
 
 
 class Spool:
@@ -52,12 +69,11 @@ class Spool:
         self._directory = directory
         self._segment = Segment(directory)
 
-    def hold(self) -> Segment:
-        """The place for one call's lines, until it is released."""
+    def hold(self) -> Page:
         if self._segment.size >= SEGMENT_BYTES:
             full, self._segment = self._segment, Segment(self._directory)
             full.release()
-        return self._segment.hold()
+        return Page(self._segment)
 
     def close(self) -> None:
         self._segment.release()

@@ -15,25 +15,30 @@ import msgspec
 from routing.ledger.load import Line, load
 from routing.ledger.record import Record
 from routing.ledger.spool import SUFFIX
+from routing.scoring.decision import Decision
 
 log = logging.getLogger(__name__)
 
 BATCH_BYTES = 4 * 2**20
 
 
-class Head(msgspec.Struct):
-    id: str
-    open: bool = False
+class SkimmedDecision(Decision):
+    candidates: msgspec.Raw = msgspec.Raw()  # type: ignore[assignment]
 
 
-decode_head = msgspec.json.Decoder(Head).decode
-decode_record = msgspec.json.Decoder(Record).decode
+class Skimmed(Record):
+    """A record without its candidates read, which are most of its bytes and fill no column."""
+
+    decision: SkimmedDecision
+
+
+decode = msgspec.json.Decoder(Skimmed).decode
 
 
 @dataclass
 class Place:
     offset: int = 0
-    intents: dict[str, bytes] = field(default_factory=dict)  # the latest of each call still open
+    intents: dict[str, Line] = field(default_factory=dict)  # the latest of each call still open
     damaged: bool = False
 
 
@@ -66,7 +71,7 @@ def drain_file(path: Path, place: Place) -> bool:
                 break
     if not finished:
         return False
-    load([line for intent in place.intents.values() for line in decoded(intent, place)])
+    load(list(place.intents.values()))
     if place.damaged:
         log.error("Some lines of %s could not be read. The rest is stored, and the file is kept.", path.name)
         path.rename(path.with_suffix(".damaged"))
@@ -88,21 +93,13 @@ def closed_records(lines: list[bytes], place: Place) -> list[Line]:
     for line in lines:
         place.offset += len(line)
         try:
-            head = decode_head(line)
+            record = decode(line)
         except ValueError:
             place.damaged = True
             continue
-        if head.open:
-            place.intents[head.id] = line
+        if record.open:
+            place.intents[record.id] = (record, line)
         else:
-            place.intents.pop(head.id, None)
-            records += decoded(line, place)
+            place.intents.pop(record.id, None)
+            records.append((record, line))
     return records
-
-
-def decoded(line: bytes, place: Place) -> list[Line]:
-    try:
-        return [(decode_record(line), line.rstrip())]
-    except ValueError:
-        place.damaged = True
-        return []

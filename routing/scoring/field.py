@@ -1,6 +1,9 @@
 """Match, Policy and Estimate: which models may take a call, and what it would cost on each."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+
+from msgspec import Struct
 
 from models_registry.money import Pico
 from models_registry.prices import Prices
@@ -21,10 +24,10 @@ GATES = (
     "residency",
 )
 NO_CLASS_SETTINGS = TaskClass()
+BY_COST = attrgetter("cost", "model.id")
 
 
-@dataclass(slots=True)
-class Entrant:
+class Entrant(Struct, gc=False):
     """A priced model in one decision, with the row that will explain what became of it."""
 
     model: Model
@@ -48,69 +51,72 @@ class Field:
         self.class_settings = self.settings.classes.get(self.task_class or "", NO_CLASS_SETTINGS)
         self.scores = snapshot.scores.get(self.task_class or "", {}) if on else {}
         self.override = named if request.pin else policy.force_model
-        self.max_cost = lower_limit(request.max_cost, policy.max_cost)
         self.warm = request.warm_prefixes(now)
 
         self.rows: list[Candidate] = []
         self.priced: dict[str, Entrant] = {}
         self.allowed: dict[str, Entrant] = {}
-        for model in snapshot.models.values():
-            self._admit(model)
+        self._enter(snapshot.models.values())
+        self._match()
+        self._fence()
 
-    def _admit(self, model: Model) -> None:
-        row = Candidate(model.id)
-        self.rows.append(row)
-        if model.prices is None:
-            row.drop("no_price")
-            return
-        output_tokens = self.request.output_tokens
-        score = self.scores.get(model.family)
-        if score is not None:
-            row.quality, row.lower_bound, row.tasks = score.quality, score.lower_bound, score.tasks
-            if self.now >= score.stale_at:
-                score = None
-            elif score.output_tokens is not None:
-                output_tokens = score.output_tokens
-        cost = model.prices.cost(self.request.input_tokens, output_tokens, self.warm.get(model.id, 0))
-        row.estimated_cost = cost
-        entrant = self.priced[model.id] = Entrant(model, model.prices, row, score, output_tokens, cost)
-        if reason := self._mismatch(model) or self._gate(entrant):
-            row.drop(reason)
-        else:
-            self.allowed[model.id] = entrant
+    def _enter(self, models: Iterable[Model]) -> None:
+        request, scores, warm, now = self.request, self.scores, self.warm, self.now
+        for model in models:
+            if model.prices is None:
+                self.rows.append(Candidate(model.id, False, "no_price"))
+                continue
+            score = scores.get(model.family)
+            fresh = score if score and now < score.stale_at else None
+            output = request.output_tokens if fresh is None or fresh.output_tokens is None else fresh.output_tokens
+            cost = model.prices.cost(request.input_tokens, output, warm.get(model.id, 0))
+            row = Candidate(model.id, True, None, cost)
+            if score:
+                row.quality, row.lower_bound, row.tasks = score.quality, score.lower_bound, score.tasks
+            self.rows.append(row)
+            self.priced[model.id] = Entrant(model, model.prices, row, fresh, output, cost)
 
-    def _mismatch(self, model: Model) -> str | None:
+    def _match(self) -> None:
         request = self.request
-        if model.retires_at is not None and self.now >= model.retires_at:
-            return "retired"
-        if not request.needs <= model.capabilities:
-            return "missing_capability"
-        if model.context is not None and request.input_tokens + request.output_tokens > model.context:
-            # An estimate alone never takes a call away from the model that its caller named.
-            doubt = request.least_tokens is not None and request.least_tokens <= model.context
-            if not (doubt and model.id == self.named):
-                return "context_too_small"
-        return None
+        room = request.input_tokens + request.output_tokens
+        # An estimate alone never takes a call away from the model that its caller named.
+        sure_room = room if request.least_tokens is None else request.least_tokens
+        for model_id, entrant in self.priced.items():
+            model = entrant.model
+            if model.retires_at is not None and self.now >= model.retires_at:
+                entrant.row.drop("retired")
+            elif not request.needs <= model.capabilities:
+                entrant.row.drop("missing_capability")
+            elif model.context and model.context < (sure_room if model_id == self.named else room):
+                entrant.row.drop("context_too_small")
+            else:
+                self.allowed[model_id] = entrant
 
-    def _gate(self, entrant: Entrant) -> str | None:
-        model, policy, settings = entrant.model, self.policy, self.settings
-        if model.id in self.request.failed:
-            return "excluded_failover"
-        if policy.allow_providers is not None and model.provider not in policy.allow_providers:
-            return "allowed_provider"
-        if model.provider in policy.deny_providers:
-            return "denied_provider"
-        if self.override is not None and model.id != self.override:
-            return "model_override"
-        if self.max_cost is not None and self._capped_cost(entrant) > self.max_cost:
-            return "cost_cap"
-        if settings.allow_models and model.id not in settings.allow_models:
-            return "allow_list"
-        if model.id in settings.exclude_models:
-            return "excluded"
-        if settings.residency and not any(within(model.region, zone) for zone in settings.residency):
-            return "residency"
-        return None
+    def _fence(self) -> None:
+        """The gates in their order. One that is not set costs nothing."""
+        policy, settings, failed = self.policy, self.settings, self.request.failed
+        if failed:
+            self._gate("excluded_failover", lambda e: e.model.id not in failed)
+        if (providers := policy.allow_providers) is not None:
+            self._gate("allowed_provider", lambda e: e.model.provider in providers)
+        if policy.deny_providers:
+            self._gate("denied_provider", lambda e: e.model.provider not in policy.deny_providers)
+        if self.override:
+            self._gate("model_override", lambda e: e.model.id == self.override)
+        if (cap := lower_limit(self.request.max_cost, policy.max_cost)) is not None:
+            self._gate("cost_cap", lambda e: self._capped_cost(e) <= cap)
+        if settings.allow_models:
+            self._gate("allow_list", lambda e: e.model.id in settings.allow_models)
+        if settings.exclude_models:
+            self._gate("excluded", lambda e: e.model.id not in settings.exclude_models)
+        if settings.residency:
+            self._gate("residency", lambda e: any(within(e.model.region, zone) for zone in settings.residency))
+
+    def _gate(self, name: str, admits: Callable[[Entrant], bool]) -> None:
+        for entrant in list(self.allowed.values()):
+            if not admits(entrant):
+                entrant.row.drop(name)
+                del self.allowed[entrant.model.id]
 
     def _capped_cost(self, entrant: Entrant) -> Pico:
         if self.request.output_limited:
@@ -134,7 +140,8 @@ class Field:
         return against.prices.cost(self.request.input_tokens, output_tokens, cached) - chosen.cost
 
     def strongest(self) -> Entrant:
-        return min(self.allowed.values(), key=lambda e: (-e.model.quality_tier, e.cost, e.model.id))
+        top = max([entrant.model.quality_tier for entrant in self.allowed.values()])
+        return min([e for e in self.allowed.values() if e.model.quality_tier == top], key=BY_COST)
 
     def reference(self, strongest: Entrant) -> Reference:
         if self.named in self.allowed:

@@ -10,6 +10,8 @@ from routing.scoring.request import Request
 from routing.scoring.select import select
 from routing.scoring.snapshot import AUTO, Mode, Policy, Snapshot
 
+BY_ID = attrgetter("id")
+
 
 def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
     policy = combine(snapshot.policies, request)
@@ -47,7 +49,7 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
         pick.rule,
         pick.reason,
         sentences.choice(field, pick),
-        tuple(entrant.model.id for entrant in pick.route),
+        tuple([entrant.model.id for entrant in pick.route]),
         named,
         field.task_class,
         pick.bar,
@@ -75,7 +77,8 @@ def refusal(mode: Mode, field: Field) -> Decision:
 def table(field: Field, route: list[Entrant]) -> list[Candidate]:
     """The route in its order, then every other model with the reason why it is not on it."""
     on_route = {entrant.model.id: entrant.row for entrant in route}
-    others = sorted((row for row in field.rows if row.id not in on_route), key=attrgetter("id"))
+    others = sorted([row for row in field.rows if row.id not in on_route], key=BY_ID)
     for row in others:
-        row.drop(row.reason or "not_considered")
+        if row.kept:
+            row.drop(row.reason or "not_considered")
     return [*on_route.values(), *others]

@@ -1,6 +1,6 @@
 """Select: which rule picks from the field, given the router's mode and what the caller sent."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from routing.scoring import evidence, weighted
 from routing.scoring.decision import Rule
@@ -8,8 +8,7 @@ from routing.scoring.field import Entrant, Field
 from routing.scoring.snapshot import Weights
 
 
-@dataclass(slots=True)
-class Pick:
+class Pick(Struct):
     rule: Rule
     reason: str
     route: list[Entrant]  # the chosen model, then its backups; empty if the call must be refused

@@ -9,7 +9,8 @@ from console import urls
 from console.accounts.models import ApiKey, Change, User
 from console.actions import accounts
 from models_registry.models import Alias, Model, Provider
-from tests.support.rows import apply, days_ago, model, provider
+from tests.support.actions import apply
+from tests.support.rows import days_ago, model, provider
 
 OPEN = {"setup", "sign-in", "sign-out", "choose-password"}
 ANALYST = {

@@ -7,7 +7,8 @@ from console.accounts.models import Change
 from console.actions import config, problems
 from models_registry.models import Alias, Model, Provider, Revision
 from routing.models import RoutingSettings
-from tests.support.rows import apply, days_ago, model, provider
+from tests.support.actions import apply
+from tests.support.rows import days_ago, model, provider
 
 pytestmark = pytest.mark.django_db
 

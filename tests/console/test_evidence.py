@@ -6,7 +6,8 @@ from django.core.exceptions import ValidationError
 
 from console.actions import evidence, problems
 from models_registry.models import Score
-from tests.support.rows import apply, import_scores, model, provider, score
+from tests.support.actions import apply, import_scores
+from tests.support.rows import model, provider, score
 
 pytestmark = pytest.mark.django_db
 

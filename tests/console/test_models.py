@@ -12,8 +12,9 @@ from routing.ledger.record import Record, new_id
 from routing.ledger.spool import encode
 from routing.scoring import decide
 from routing.scoring.request import Request
+from tests.support.actions import apply
 from tests.support.forms import opened, submit
-from tests.support.rows import apply, days_ago, model, provider
+from tests.support.rows import days_ago, model, provider
 
 HTMX = {"HX-Request": "true"}
 

@@ -6,8 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from console.accounts.models import Change
 from models_registry.models import Model, Provider
+from tests.support.actions import apply
 from tests.support.forms import opened, submit
-from tests.support.rows import apply, model
+from tests.support.rows import model
 
 
 @pytest.fixture

@@ -15,8 +15,9 @@ from routing.ledger.spool import encode
 from routing.models import RoutingSettings
 from routing.scoring import decide
 from routing.scoring.request import Request
+from tests.support.actions import apply, import_scores
 from tests.support.forms import opened, submit
-from tests.support.rows import apply, days_ago, import_scores, model, provider, score
+from tests.support.rows import days_ago, model, provider, score
 from tests.support.scoring import prices
 
 CHAT = {"model": "auto", "messages": [{"role": "user", "content": "Summarise this."}]}

@@ -10,8 +10,9 @@ from console.accounts.models import Change
 from console.actions import models, providers
 from models_registry.catalogue import store
 from models_registry.models import Model, Provider
+from tests.support.actions import apply
 from tests.support.provider import CUT, Reply, answer, error
-from tests.support.rows import apply, model, provider
+from tests.support.rows import model, provider
 
 ENTRY = {
     "litellm_provider": "openai",

@@ -5,7 +5,8 @@ import pytest
 from routing import snapshot
 from routing.scoring import decide
 from routing.scoring.request import Request
-from tests.support.rows import apply, days_ago, import_scores, model, provider, score
+from tests.support.actions import apply, import_scores
+from tests.support.rows import days_ago, model, provider, score
 
 pytestmark = pytest.mark.django_db
 

@@ -1,19 +1,14 @@
-"""Rows and files for tests, made through the real actions."""
+"""Entries of configuration and evidence files, for tests."""
 
-import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
-import tomli_w
-from django.utils import timezone
-
-from console.actions import config, evidence
 from models_registry.facts import CAPABILITIES
 
 PASSWORD = "correct horse battery"
 
 
 def days_ago(days):
-    return timezone.now().date() - timedelta(days)
+    return datetime.now(UTC).date() - timedelta(days)
 
 
 def provider(name="local", base_url="http://127.0.0.1:9/v1", **fields):
@@ -30,11 +25,3 @@ def score(model, quality=0.98, tasks=400, age=1, task_class="extraction", **fiel
     usual = {"tokens": {"input": 500, "output": 100}, "latency_ms_p95": 900, "suite_version": "1.0.0"}
     measured = {"quality": quality, "tasks": tasks, "measured_on": days_ago(age).isoformat()}
     return {"model": model, "task_class": task_class, **usual, **measured, **fields}
-
-
-def apply(**tables):
-    return config.apply("test", tomli_w.dumps(tables).encode())
-
-
-def import_scores(*scores, published=False):
-    return evidence.import_scores("test", json.dumps({"scores": scores}).encode(), published)

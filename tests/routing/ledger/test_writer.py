@@ -27,10 +27,10 @@ def record(status="ok", cost=5, **fields):
 
 
 def write(out, *records):
-    page = out.hold()
     for each in records:
+        page = out.hold()
         page.append(each)
-    page.release()
+        page.release()
 
 
 def totals():
