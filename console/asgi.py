@@ -47,7 +47,7 @@ class Application:
 
 
 def calm_the_collector() -> None:
-    """By default it runs every few calls, and now and then walks all that was imported, pausing every stream."""
+    """By default it runs every few calls, and at times walks all that was imported, pausing every stream."""
     gc.freeze()
     gc.set_threshold(20_000)
 

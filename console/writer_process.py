@@ -3,6 +3,7 @@
 It runs until its standard input closes, which it does however the server ends.
 """
 
+import gc
 import logging
 import select
 import signal
@@ -18,7 +19,7 @@ from django.db import connection
 
 log = logging.getLogger(__name__)
 
-DRAIN_SECONDS = 0.25
+DRAIN_SECONDS = 0.4
 RETRY_SECONDS = 1
 
 
@@ -53,6 +54,7 @@ def main() -> None:
     django.setup()
     from routing.ledger.writer import Writer  # it needs Django to be set up
 
+    gc.freeze()  # or each batch has the collector walk all of Django
     writer = Writer(settings.SPOOL_DIR)
     wait, last_round = 0.0, False
     while not last_round:

@@ -4,7 +4,7 @@ import logging
 import string
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote
 
@@ -13,12 +13,13 @@ import msgspec
 from console.gateway import errors, hints
 from console.gateway.controls import Controls, Key, key_digest
 from console.gateway.errors import GatewayError, Headers
-from console.gateway.exchange import CallerLeft, Exchange, Receive, Scope, Send
+from console.gateway.exchange import Exchange, Receive, Scope, Send
 from console.gateway.parsing import parse
 from models_registry.adapters.base import ProviderError
 from models_registry.adapters.upstream import Upstream
 from routing.execution import continuity
 from routing.execution.call import Call, LedgerUnavailable, Sink
+from routing.execution.chat import Chat
 from routing.execution.store import Store
 from routing.ledger.record import Record, new_id
 from routing.scoring import decide
@@ -44,15 +45,7 @@ class Gateway:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
-        try:
-            await self._dispatch(scope["method"], scope["path"], exchange)
-        except GatewayError as error:
-            await exchange.fail(error)
-        except LedgerUnavailable as error:
-            log.error("A call was refused because it could not be recorded: %s", error.__cause__)
-            await exchange.fail(GatewayError(503, "ledger_unavailable", "The call could not be recorded."))
-        except CallerLeft:
-            pass
+        await exchange.answer(self._dispatch(scope["method"], scope["path"], exchange))
 
     async def _dispatch(self, method: str, path: str, exchange: Exchange) -> None:
         if path == "/healthz":
@@ -69,28 +62,31 @@ class Gateway:
         chat, request = parse(await exchange.body(), hints.from_headers(exchange.request_headers), key)
         request = await continuity.recall(self._store, request, chat.answered_tool_call)
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
-        snapshot = controls.snapshot
-        record = Record(new_id(now), now, controls.revision, request, decide(snapshot, request, now))
+        record = Record(new_id(now), now, controls.revision, request, decide(controls.snapshot, request, now))
+        await exchange.answer_until_caller_leaves(partial(self._execute, exchange, controls, chat, record))
 
+    async def _execute(self, exchange: Exchange, controls: Controls, chat: Chat, record: Record) -> None:
         async def forward(frames: bytes) -> None:
             if not exchange.streaming:
                 exchange.headers = naming(record)
             await exchange.stream(frames)
 
-        call = Call(record, chat, snapshot.models, controls.endpoints)
+        call = Call(record, chat, controls.snapshot.models, controls.endpoints)
         try:
-            with exchange.until_caller_leaves():
-                answer = await call.run(self._upstream, self._sink, forward)
+            answer = await call.run(self._upstream, self._sink, forward)
         except ProviderError as error:
             raise errors.failed(error, record) from None
+        except LedgerUnavailable as error:
+            log.error("A call was refused because it could not be recorded: %s", error.__cause__)
+            raise GatewayError(503, "ledger_unavailable", "The call could not be recorded.") from None
         finally:
             exchange.headers = naming(record)
         if answer is None:
             raise errors.refused(record.decision)
 
         turn = Turn(record.attempts[-1].model, time.time(), record.usage.input if record.usage else 0)
-        window = snapshot.settings.affinity_window_seconds
-        await continuity.remember(self._store, request, turn, answer.tool_call_ids, window)
+        window = controls.snapshot.settings.affinity_window_seconds
+        await continuity.remember(self._store, record.request, turn, answer.tool_call_ids, window)
         await exchange.finish(answer.ending or b"")
 
 

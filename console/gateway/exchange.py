@@ -1,12 +1,14 @@
 """One HTTP request and its response, over bare ASGI."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, MutableMapping
-from contextlib import contextmanager
+import logging
+from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
 from console.gateway.errors import GatewayError, Headers
 from console.gateway.parsing import MAX_BODY_BYTES, too_large
+
+log = logging.getLogger(__name__)
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -52,28 +54,32 @@ class Exchange:
             if not message.get("more_body"):
                 return body
 
-    @contextmanager
-    def until_caller_leaves(self) -> Iterator[None]:
-        """Cancels the block if the connection closes. Use it once the body has been read."""
-        task = asyncio.current_task()
-        assert task is not None
-        left = False
-
-        async def watch() -> None:
-            nonlocal left
-            await self._receive()
-            left = True
-            task.cancel()
-
-        watcher = task.get_loop().create_task(watch())
+    async def answer(self, work: Awaitable[None]) -> None:
+        """Whatever goes wrong in `work`, the caller hears of it in OpenAI's shape."""
         try:
-            yield
-        except asyncio.CancelledError:
-            if left and not task.uncancel():
-                raise CallerLeft from None
-            raise
+            await work
+        except GatewayError as error:
+            await self.fail(error)
+        except CallerLeft:
+            pass
+        except Exception:
+            log.exception("The gateway failed on a request.")
+            await self.fail(
+                GatewayError(500, "internal_error", "The gateway failed. Its log has the details.")
+            )
+
+    async def answer_until_caller_leaves(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Once the body has been read, the next message says that the response is over or the caller gone."""
+
+        async def respond() -> None:
+            await self.answer(work())
+
+        task = asyncio.create_task(respond())
+        try:
+            await self._receive()
         finally:
-            watcher.cancel()
+            if task.cancel():
+                await asyncio.wait([task])
 
     async def stream(self, frames: bytes) -> None:
         if not self.streaming:

@@ -1,20 +1,30 @@
 """The network side of talking to providers, shared by every adapter."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 import aiohttp
 
 from models_registry.adapters import KINDS
-from models_registry.adapters.base import ChatBody, Endpoint, HttpRequest, Listed, ProviderError, Transcript
+from models_registry.adapters.base import (
+    ChatBody,
+    Endpoint,
+    HttpRequest,
+    Listed,
+    ProviderError,
+    StreamReader,
+    Transcript,
+)
 
 CONNECT_SECONDS = 10
 LISTING_SECONDS = 20
+LINGER_SECONDS = 0.1
 MAX_REPLY_BYTES = 64 * 2**20
 
+Result = TypeVar("Result")
 Forward = Callable[[bytes], Awaitable[None]]
 
 
@@ -22,6 +32,7 @@ class Upstream:
     """Every method raises `ProviderError`. Cancelling one closes its connection, which stops the provider."""
 
     def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
@@ -51,70 +62,91 @@ class Upstream:
         """Fills `transcript`. From its first content on, a stream goes to `forward`, all but its ending."""
         adapter = KINDS[endpoint.kind].adapter
         request = adapter.chat_request(endpoint, model_key, chat)
-        async with self._open(endpoint, request, endpoint.timeout_seconds) as (response, deadline):
-            if not chat.get("stream"):
-                adapter.read_reply(await read_whole(response), transcript)
-                return
-            reader = adapter.read_stream(chat, transcript)
-            frames: list[bytes] = []
-            held_bytes = 0
-            while transcript.ending is None:
-                data = await response.content.readany()
-                try:
-                    reader.feed(data, frames)
-                finally:
-                    # Content that came before a fault in the same read is still the caller's.
-                    if transcript.started and frames:
-                        deadline.reschedule(asyncio.get_running_loop().time() + endpoint.timeout_seconds)
-                        await forward(b"".join(frames))
-                        frames.clear()
-                if not data and transcript.ending is None:
-                    raise ProviderError("cut_off")
-                held_bytes = held_bytes + len(data) if frames else 0
-                if held_bytes > MAX_REPLY_BYTES:
-                    raise ProviderError("bad_reply")
-            if not transcript.started:
-                raise ProviderError("bad_reply")
+        if not chat.get("stream"):
+            adapter.read_reply(
+                await self._send(endpoint, request, endpoint.timeout_seconds, read_whole), transcript
+            )
+            return
+        reader = adapter.read_stream(chat, transcript)
+        read = partial(relay, reader, transcript, forward, endpoint.timeout_seconds)
+        await self._send(endpoint, request, endpoint.timeout_seconds, read)
 
     async def _fetch(self, endpoint: Endpoint, request: HttpRequest) -> bytes:
-        async with self._open(endpoint, request, LISTING_SECONDS) as (response, _):
-            return await read_whole(response)
+        return await self._send(endpoint, request, LISTING_SECONDS, read_whole)
 
-    @asynccontextmanager
-    async def _open(
-        self, endpoint: Endpoint, request: HttpRequest, seconds: float
-    ) -> AsyncIterator[tuple[aiohttp.ClientResponse, asyncio.Timeout]]:
+    async def _send(
+        self,
+        endpoint: Endpoint,
+        request: HttpRequest,
+        seconds: float,
+        read: Callable[[aiohttp.StreamReader, asyncio.Timeout], Awaitable[Result]],
+    ) -> Result:
         try:
-            async with (
-                asyncio.timeout(seconds) as deadline,
-                self._session.request(
+            async with asyncio.Timeout(self._loop.time() + seconds) as deadline:
+                response = await self._session.request(
                     "GET" if request.body is None else "POST",
                     request.url,
                     data=request.body,
                     headers=request.headers,
                     proxy=endpoint.proxy,
                     allow_redirects=False,  # a redirect would take the prompt past the fences
-                ) as response,
-            ):
-                if response.status >= 300:
-                    error = KINDS[endpoint.kind].adapter.read_error(
-                        response.status, await read_whole(response)
-                    )
-                    error.retry_after = response.headers.get("Retry-After")
-                    raise error
-                yield response, deadline
+                )
+                try:
+                    if response.status < 300:
+                        return await read(response.content, deadline)
+                    body = await read_whole(response.content, deadline)
+                finally:
+                    response.release()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL):
             raise ProviderError("unreachable") from None
         except TimeoutError:
             raise ProviderError("timeout") from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
             raise ProviderError("cut_off") from None
+        error = KINDS[endpoint.kind].adapter.read_error(response.status, body)
+        error.retry_after = response.headers.get("Retry-After")
+        raise error
 
 
-async def read_whole(response: aiohttp.ClientResponse) -> bytes:
-    body = bytearray()
-    while data := await response.content.readany():
-        body += data
-        if len(body) > MAX_REPLY_BYTES:
+async def relay(
+    reader: StreamReader,
+    transcript: Transcript,
+    forward: Forward,
+    stall_seconds: float,
+    content: aiohttp.StreamReader,
+    deadline: asyncio.Timeout,
+) -> None:
+    """Holds frames back until there is content. From then on, each frame puts the deadline off."""
+    frames: list[bytes] = []
+    held_bytes = 0
+    while transcript.ending is None:
+        data = await content.readany()
+        try:
+            reader.feed(data, frames)
+        finally:
+            # Content that came before a fault in the same read is still the caller's.
+            if transcript.started and frames:
+                deadline.reschedule(asyncio.get_running_loop().time() + stall_seconds)
+                await forward(b"".join(frames))
+                frames.clear()
+        if not data and transcript.ending is None:
+            raise ProviderError("cut_off")
+        held_bytes = held_bytes + len(data) if frames else 0
+        if held_bytes > MAX_REPLY_BYTES:
             raise ProviderError("bad_reply")
-    return bytes(body)
+    if not transcript.started:
+        raise ProviderError("bad_reply")
+    if not content.is_eof():
+        # A connection is reused only if its response has ended, which is a moment after the last event.
+        with suppress(TimeoutError, aiohttp.ClientError):
+            await asyncio.wait_for(content.wait_eof(), LINGER_SECONDS)
+
+
+async def read_whole(content: aiohttp.StreamReader, deadline: asyncio.Timeout) -> bytes:
+    parts, size = [], 0
+    while not content.at_eof():
+        parts.append(await content.readany())
+        size += len(parts[-1])
+        if size > MAX_REPLY_BYTES:
+            raise ProviderError("bad_reply")
+    return b"".join(parts)

@@ -16,6 +16,8 @@ Line = tuple[Record, bytes]
 
 def load(lines: Sequence[Line]) -> None:
     by_id = {record.id: (record, line) for record, line in lines}
+    if not by_id:
+        return
     with transaction.atomic():
         for stored in Entry.objects.filter(id__in=list(by_id)).values_list("id", flat=True):
             del by_id[stored]

@@ -27,35 +27,28 @@ def bar_for(field: Field, reference: Entrant) -> float | None:
 def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
     """The proven models, best first. `target` is where a failed call would be escalated to."""
     max_latency = lower_limit(field.request.max_latency_ms, field.class_settings.max_latency_ms)
+    signals = field.request.signals
+    out_of_service = {name for name, signal in signals.items() if signal.cooling or signal.health == "down"}
     ranked = []
-    for entrant in field.allowed.values():
-        if reason := shortfall(field, entrant, bar, max_latency):
-            entrant.row.drop(reason)
-        elif score := entrant.score:
-            expected = entrant.row.expected_cost = expected_cost(field, entrant, target)
-            latency = inf if score.latency_ms_p95 is None else score.latency_ms_p95
-            ranked.append((expected, -score.quality, latency, entrant.model.id, entrant))
-    return [ranking[-1] for ranking in sorted(ranked)]
-
-
-def shortfall(field: Field, entrant: Entrant, bar: float, max_latency: int | None) -> str | None:
-    score = entrant.score
-    signal = field.request.signals.get(entrant.model.id)
-    if signal and (signal.cooling or signal.health == "down"):
-        return "unavailable"
-    if score is None:
-        return "stale_evidence" if entrant.model.family in field.scores else "no_evidence"
-    if score.quality < bar:
-        return "below_bar"
-    if max_latency is not None:
-        if score.latency_ms_p95 is None:
-            return "latency_unmeasured"
-        if score.latency_ms_p95 > max_latency:
-            return "too_slow"
-    if score.lower_bound < bar:
-        entrant.row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, field.settings.confidence)
-        return "unproven"
-    return None
+    for model_id, entrant in field.allowed.items():
+        score, row = entrant.score, entrant.row
+        if model_id in out_of_service:
+            row.reason = "unavailable"
+        elif score is None:
+            row.reason = "no_evidence" if row.quality is None else "stale_evidence"
+        elif score.quality < bar:
+            row.reason = "below_bar"
+        elif max_latency is not None and (score.latency_ms_p95 or inf) > max_latency:
+            row.reason = "too_slow" if score.latency_ms_p95 else "latency_unmeasured"
+        elif score.lower_bound < bar:
+            row.reason = "unproven"
+            row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, field.settings.confidence)
+        else:
+            row.expected_cost = expected_cost(field, entrant, target)
+            ranked.append((row.expected_cost, -score.quality, score.latency_ms_p95 or inf, model_id, entrant))
+        row.kept = row.reason is None
+    ranked.sort()
+    return [ranking[-1] for ranking in ranked]
 
 
 def expected_cost(field: Field, entrant: Entrant, target: Entrant) -> Pico:

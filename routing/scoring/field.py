@@ -63,18 +63,20 @@ class Field:
     def _enter(self, models: Iterable[Model]) -> None:
         request, scores, warm, now = self.request, self.scores, self.warm, self.now
         for model in models:
-            if model.prices is None:
+            prices, score, output = model.prices, scores.get(model.family), request.output_tokens
+            if prices is None:
                 self.rows.append(Candidate(model.id, False, "no_price"))
                 continue
-            score = scores.get(model.family)
-            fresh = score if score and now < score.stale_at else None
-            output = request.output_tokens if fresh is None or fresh.output_tokens is None else fresh.output_tokens
-            cost = model.prices.cost(request.input_tokens, output, warm.get(model.id, 0))
-            row = Candidate(model.id, True, None, cost)
-            if score:
-                row.quality, row.lower_bound, row.tasks = score.quality, score.lower_bound, score.tasks
+            fresh = score if score is not None and now < score.stale_at else None
+            if fresh is not None and fresh.output_tokens is not None:
+                output = fresh.output_tokens
+            cost = prices.cost(request.input_tokens, output, warm.get(model.id, 0) if warm else 0)
+            if score is None:
+                row = Candidate(model.id, True, None, cost)
+            else:
+                row = Candidate(model.id, True, None, cost, score.quality, score.lower_bound, score.tasks)
             self.rows.append(row)
-            self.priced[model.id] = Entrant(model, model.prices, row, fresh, output, cost)
+            self.priced[model.id] = Entrant(model, prices, row, fresh, output, cost)
 
     def _match(self) -> None:
         request = self.request
@@ -110,7 +112,9 @@ class Field:
         if settings.exclude_models:
             self._gate("excluded", lambda e: e.model.id not in settings.exclude_models)
         if settings.residency:
-            self._gate("residency", lambda e: any(within(e.model.region, zone) for zone in settings.residency))
+            self._gate(
+                "residency", lambda e: any(within(e.model.region, zone) for zone in settings.residency)
+            )
 
     def _gate(self, name: str, admits: Callable[[Entrant], bool]) -> None:
         for entrant in list(self.allowed.values()):

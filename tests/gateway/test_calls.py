@@ -51,6 +51,13 @@ def test_a_stream_reaches_the_caller_as_it_comes(gateway, upstream):
     assert [each.choices[0].delta.content for each in chunks] == ["second"]
 
 
+def test_streams_reuse_their_connection_to_the_provider(gateway, upstream):
+    upstream.scripts["small"] = stream(chunk(content="a"), DONE, 0.002)
+    for _ in range(20):
+        gateway.call(stream=True)
+    assert len(upstream.connections) < 10
+
+
 def test_unknown_fields_pass_both_ways_and_hints_do_not(gateway, upstream):
     reply = completion(content="ok") | {"timings": {"ms": 1.5}}
     upstream.scripts["small"] = answer(reply)

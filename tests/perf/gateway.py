@@ -45,7 +45,9 @@ def running(command, port, **options):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
 
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
+    ) as process:
         try:
             eventually(listening, 60)
             yield f"http://127.0.0.1:{port}"

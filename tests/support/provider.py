@@ -80,6 +80,7 @@ class ScriptedProvider:
         self.scripts = {}  # by model; each is used for every call
         self.calls = []
         self.headers = []
+        self.connections = set()
         self.abandoned = threading.Event()
 
     @property
@@ -120,6 +121,7 @@ class ScriptedProvider:
             return error(400, "messages is required")
         self.calls.append(body)
         self.headers.append(request.headers)
+        self.connections.add(request.transport)
         return self.scripts.get(body["model"]) or usual_reply(body)
 
     async def _handle(self, request):

@@ -1,0 +1,19 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_manuals_examples_work_together(install, upstream):
+    install.apply(example("docs/configuration.md", "toml").replace("http://127.0.0.1:8080/v1", upstream.url))
+    install.run("evidence", "import", "-", stdin=example("docs/evidence.md", "json"))
+    key = install.key("caller")
+    program = example("README.md", "python").replace("http://127.0.0.1:8000", install.start().url)
+    output = subprocess.check_output([sys.executable, "-c", program.replace("pm_YOUR_KEY", key)], text=True)
+    assert output == "small Hello from small\n"
