@@ -89,7 +89,7 @@ def is_abandoned(file: BinaryIO) -> bool:
 
 
 def closed_records(lines: list[bytes], place: Place) -> list[Line]:
-    records = []
+    records: list[Line] = []
     for line in lines:
         place.offset += len(line)
         try:
