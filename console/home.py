@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -23,4 +24,7 @@ def secret(path: Path) -> str:
             draft.flush()
             os.fsync(draft.fileno())
             os.link(draft.name, path)
-    return path.read_text().strip()
+    text = path.read_text().strip()
+    if not re.fullmatch(r"[\w-]{43}=", text):
+        raise OSError(f"{path} is damaged. Restore it from a backup.")
+    return text

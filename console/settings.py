@@ -1,5 +1,6 @@
 """Django's settings. All that varies comes from the environment; see docs/configuration.md."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,10 +25,10 @@ PUBLIC_URL = env.str("POINTSMAN_URL", "").rstrip("/")
 # With no public address there is no host to insist on, and nothing is ever sent to one that a request names.
 ALLOWED_HOSTS = ["*"]
 if PUBLIC_URL:
-    public = urlsplit(PUBLIC_URL)
-    if public.scheme not in ("http", "https") or not public.hostname or public.path:
+    if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?", PUBLIC_URL):
         raise ImproperlyConfigured("POINTSMAN_URL must look like https://router.example.com")
-    ALLOWED_HOSTS = [public.hostname, "localhost", "127.0.0.1", "[::1]"]
+    public = urlsplit(PUBLIC_URL)
+    ALLOWED_HOSTS = [str(public.hostname), "localhost", "127.0.0.1", "[::1]"]
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
 TRUSTED_PROXIES = env.list("POINTSMAN_TRUSTED_PROXIES", default=["127.0.0.1"])

@@ -41,6 +41,7 @@ class Summary:
     updated: dict[str, tuple[State, State]] = field(default_factory=dict)  # before and after
     disabled: list[str] = field(default_factory=list)
     need_price: list[str] = field(default_factory=list)
+    price_unconfirmed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -50,6 +51,10 @@ class Summary:
             parts.append(f"disabled {len(self.disabled)} no longer listed ({some(self.disabled)})")
         if self.need_price:
             parts.append(f"{len(self.need_price)} without a price ({some(self.need_price)})")
+        if kept := self.price_unconfirmed:
+            parts.append(
+                f"{len(kept)} kept a price that this provider's price list does not have ({some(kept)})"
+            )
         if self.skipped:
             parts.append(f"skipped {len(self.skipped)} that cannot serve chat")
         return " · ".join(parts)
@@ -80,7 +85,8 @@ def sync(provider: Provider, listing: list[Listed], catalogue: Catalogue) -> Sum
             continue
         row = row or Model(provider=provider, key=listed.key)
         before, was = row.state(), (row.listed, row.discovered)
-        row.listed, row.discovered = True, row.discovered | facts_for(listed, known.get(listed.key))
+        found = facts_for(listed, known.get(listed.key))
+        row.listed, row.discovered = True, row.discovered | found
         row.follow_sources()
         if row.pk is None:
             new_rows.append(row)
@@ -91,6 +97,8 @@ def sync(provider: Provider, listing: list[Listed], catalogue: Catalogue) -> Sum
                 summary.updated[row.key] = (before, row.state())
         if not row.priced:
             summary.need_price.append(row.key)
+        elif "usd_per_mtok_in" not in (*found, *row.overrides):
+            summary.price_unconfirmed.append(row.key)
     Model.objects.bulk_create(new_rows, batch_size=500)
 
     # A row that the provider never listed was added by hand, and is the admin's to switch.

@@ -50,7 +50,7 @@ class Provider(models.Model):
     base_url = models.CharField("base URL", max_length=500, blank=True, validators=[validators.base_url])
     sealed_api_key = models.TextField(blank=True)
     api_key_set_at = models.DateTimeField(null=True, blank=True)
-    api_key_env = models.CharField(max_length=100, blank=True)
+    api_key_env = models.CharField(max_length=100, blank=True, validators=[validators.variable_name])
     region = models.CharField(max_length=40, blank=True, validators=[validators.one_line])
     price_list = models.CharField(max_length=60, blank=True)
     timeout_seconds = models.FloatField(
@@ -278,7 +278,7 @@ class Score(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     quality = models.FloatField()
     tasks = models.PositiveIntegerField()
-    tokens = models.JSONField(null=True)
+    tokens = models.JSONField()
     latency_ms_p95 = models.FloatField(null=True)
     cost_per_success_usd = models.DecimalField(max_digits=18, decimal_places=12, null=True)
     suite_version = models.CharField(max_length=40)

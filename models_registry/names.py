@@ -27,12 +27,14 @@ def enabled_models() -> list[Model]:
 
 
 def find(name: str) -> Model | None:
-    """The row that a name in a setting or a file stands for, whether or not it is enabled."""
-    return Model.objects.filter(aliases__name=name).first() or by_id(name) or by_key(name)
+    """The row that a name stands for, whether or not it is enabled."""
+    return Model.objects.filter(aliases__name=name).first() or row_named(name)
 
 
-def by_key(key: str) -> Model | None:
-    return Model.objects.filter(key=key).order_by(F("enabled_at").asc(nulls_last=True), "pk").first()
+def row_named(name: str) -> Model | None:
+    """The same, but leaving aliases out."""
+    by_key = Model.objects.filter(key=name).order_by(F("enabled_at").asc(nulls_last=True), "pk")
+    return by_id(name) or by_key.first()
 
 
 def by_id(model_id: str) -> Model | None:

@@ -11,6 +11,9 @@ TOKEN_RANGE = [MinValueValidator(1), MaxValueValidator(MAX_TOKENS)]
 
 provider_name = RegexValidator(r"\A[A-Za-z0-9][A-Za-z0-9._-]*\Z", "Use letters, digits, dots, - and _.")
 one_line = RegexValidator(r"\A[^\x00-\x1f\x7f]*\Z", "Use one line of plain text.")
+variable_name = RegexValidator(
+    r"\A[A-Z_][A-Z0-9_]*\Z", "Give the name of an environment variable, in capitals, and not the key itself."
+)
 credential = RegexValidator(r"\A[!-~]*\Z", "An API key has no spaces, line breaks or accented letters.")
 
 

@@ -6,6 +6,8 @@ from django.db import models
 from models_registry import names
 from routing.options import RoutingOptions
 
+FENCES = ("allow_models", "exclude_models")
+
 
 class RoutingSettings(models.Model):
     """One row, which holds a `RoutingOptions`."""
@@ -28,7 +30,17 @@ class RoutingSettings(models.Model):
 
     def unknown_models(self) -> dict[str, str]:
         """The names that stand for no model, by the place of their setting."""
-        return {place: name for place, name in self.options.model_names() if names.find(name) is None}
+        return {
+            place: name
+            for place, name in self.options.model_names()
+            # An alias can be pointed elsewhere, and a fence must not move with it.
+            if not (names.row_named(name) if place in FENCES else names.find(name))
+        }
+
+    def idle_places(self) -> list[str]:
+        """The settings that have no effect for now, because their model is disabled."""
+        named = [(place, name) for place, name in self.options.model_names() if place not in FENCES]
+        return [place for place, name in named if not ((model := names.find(name)) and model.enabled)]
 
     def clean(self) -> None:
         if unknown := self.unknown_models():

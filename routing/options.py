@@ -1,10 +1,22 @@
 """The routing controls as admins state them. The page, the REST API and the configuration file share this."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from datetime import date, datetime
+from typing import Annotated, Any, Self, get_args
 
 from packaging.version import Version
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from routing.scoring.snapshot import TASK_CLASS_PATTERN, Mode
 
@@ -13,6 +25,23 @@ class Strict(BaseModel):
     """Refuses unknown fields, which are mostly typing mistakes."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def unambiguous(cls, value: Any, info: ValidationInfo) -> Any:
+        """pydantic would read `true` as 1, 0 as a day in 1970, and "128.000" as 128."""
+        annotation = cls.model_fields[info.field_name or ""].annotation
+        wanted = (annotation, *get_args(annotation))
+        if isinstance(value, bool) and bool not in wanted:
+            raise ValueError("This cannot be true or false")
+        if int in wanted and isinstance(value, str) and "." in value:
+            raise ValueError("Write a whole number, without separators")
+        if date in wanted and value not in (None, "") and not isinstance(value, date):
+            try:
+                return datetime.fromisoformat(str(value).strip()).date()
+            except ValueError:
+                raise ValueError(f"Write “{value}” as year-month-day, such as 2027-01-31") from None
+        return value
 
 
 def lower_case(value: Any) -> Any:
@@ -25,7 +54,13 @@ def checked_version(text: str) -> str:
 
 
 def as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def checked_class(name: str) -> str:
+    if not re.fullmatch(TASK_CLASS_PATTERN, name):
+        raise ValueError("A task class has only letters, digits, - and _, up to 64 of them")
+    return name
 
 
 def without_nulls(value: Any) -> Any:
@@ -36,9 +71,9 @@ def without_nulls(value: Any) -> Any:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(min_length=1, max_length=251, pattern=r"^[^\x00-\x1f\x7f]*$")]
-TaskClassName = Annotated[str, Field(pattern=f"^{TASK_CLASS_PATTERN}$"), BeforeValidator(lower_case)]
+TaskClassName = Annotated[str, AfterValidator(checked_class), BeforeValidator(lower_case)]
 SuiteVersion = Annotated[str, Field(max_length=40), AfterValidator(checked_version)]
-Region = Annotated[Name, BeforeValidator(lower_case)]
+Region = Annotated[str, Field(pattern=r"^[^\s,;]{1,40}$"), BeforeValidator(lower_case)]
 
 
 class WeightOptions(Strict):
@@ -78,7 +113,7 @@ class RoutingOptions(Strict):
     classes: Annotated[dict[TaskClassName, ClassOptions], BeforeValidator(without_nulls)] = {}
 
     def patched(self, changes: dict[str, Any]) -> Self:
-        """Raises `pydantic.ValidationError`."""
+        """Raises `ValueError`, mostly as a `pydantic.ValidationError`."""
         if changes.get("reference_model") == "auto":
             changes = changes | {"reference_model": None}
         return self.model_validate(merge(self.model_dump(), changes))
@@ -97,6 +132,8 @@ class RoutingOptions(Strict):
 
 def merge(document: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """A JSON merge patch. TOML has no null, so an empty string also resets a value."""
+    if twice := [name for name, count in Counter(map(lower_case, changes)).items() if count > 1]:
+        raise ValueError(f"“{twice[0]}” is there more than once.")
     merged = dict(document)
     for given, value in changes.items():
         name = lower_case(given)

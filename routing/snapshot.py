@@ -44,19 +44,18 @@ def model_from(row: registry.Model) -> Model:
 
 
 def settings_from(options: RoutingOptions, models: dict[str, Model], routable: dict[str, str]) -> Settings:
-    aliases = {alias.name: alias.target for alias in registry.Alias.objects.select_related("model__provider")}
+    aliases = set(registry.Alias.objects.values_list("name", flat=True))
 
     def one(name: str | None) -> str | None:
-        return name if name in models and name not in aliases else routable.get(name or "")
+        """A name whose model is disabled stays as it is, so that a decision can say so."""
+        return name if name is None or (name in models and name not in aliases) else routable.get(name, name)
 
-    def fence(listed: list[str]) -> frozenset[str]:
-        """A bare key covers that model at every provider. The names stay in, so a list is never emptied."""
-        wanted = set(listed)
-        ids = {model.id for model in models.values() if model.key in wanted}
-        # An alias that has taken over a model's name must not move a fence onto its target.
-        own = {name for name in wanted & aliases.keys() if not names.by_id(name) and not names.by_key(name)}
-        return frozenset(wanted | ids | {aliases[name] for name in own})
+    def fence(listed: list[str], keys: set[str]) -> frozenset[str]:
+        """A key covers that model at every provider. The names stay in, so a list is never emptied."""
+        return frozenset(listed) | {model.id for model in models.values() if model.key in keys}
 
+    # A reseller's key can look like another provider's ID. In doubt, allow less and exclude more.
+    allowed_keys = {name for name in options.allow_models if "/" not in name or not names.by_id(name)}
     weights = options.weights
     total = weights.cost + weights.latency + weights.quality
     return Settings(
@@ -67,8 +66,8 @@ def settings_from(options: RoutingOptions, models: dict[str, Model], routable: d
             name: TaskClass(each.bar, one(each.pin), one(each.escalate_to), each.max_latency_ms)
             for name, each in options.classes.items()
         },
-        allow_models=fence(options.allow_models),
-        exclude_models=fence(options.exclude_models),
+        allow_models=fence(options.allow_models, allowed_keys),
+        exclude_models=fence(options.exclude_models, set(options.exclude_models)),
         residency=tuple(options.residency),
         reference_model=one(options.reference_model),
         weights=Weights(weights.cost / total, weights.latency / total, weights.quality / total),
@@ -100,7 +99,7 @@ def score_from(row: registry.Score, options: RoutingOptions) -> Score:
         lower_bound=remembered_bound(row.quality * row.tasks, row.tasks, options.confidence),
         tasks=row.tasks,
         stale_at=0 if old_suite else midnight(row.measured_on + timedelta(options.max_evidence_age_days + 1)),
-        output_tokens=round(row.tokens["output"] + row.tokens["reasoning"]) if row.tokens else None,
+        output_tokens=round(row.tokens["output"] + row.tokens["reasoning"]),
         latency_ms_p95=row.latency_ms_p95,
         source=row.source,
     )

@@ -65,6 +65,8 @@ def delete(actor: str, row: Logged) -> None:
 
 
 def stored_state(row: Logged) -> State:
+    if row.pk is None:
+        return {}
     stored = (
         RoutingSettings.load()
         if isinstance(row, RoutingSettings)

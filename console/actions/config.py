@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
 
+import msgspec
 import tomli_w
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -18,7 +19,7 @@ from console.actions import problems
 from console.actions.models import alias_target, save_model
 from console.actions.providers import save_provider
 from console.actions.routing import change_settings
-from models_registry.facts import CAPABILITIES
+from models_registry.facts import CAPABILITIES, Facts
 from models_registry.models import Alias, Model, Provider
 from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
@@ -47,10 +48,7 @@ class LongContextEntry(Strict):
     usd_per_mtok_cache_write: Price | None = None
 
 
-class ModelEntry(Strict):
-    provider: str
-    key: str
-    enabled: bool = False
+class ModelFields(Strict):
     context: int | None = None
     max_output: int | None = None
     usd_per_mtok_in: Price | None = None
@@ -69,6 +67,23 @@ class ModelEntry(Strict):
     @classmethod
     def empty_clears(cls, value: Any) -> Any:
         return None if value == "" else value
+
+    def columns(self) -> dict[str, Any]:
+        """The values that were given, as a model's row holds them."""
+        values = self.model_dump(exclude_unset=True, include=set(Model.EDITABLE))
+        if "long_context" in values:
+            values["long_context"] = Model.long_context_json(values["long_context"])
+        if "capabilities" in values and set(self.capabilities) <= set(CAPABILITIES):
+            values["capabilities"] = [name for name in CAPABILITIES if name in self.capabilities]
+        return values | {name: values[name] or "" for name in ("successor", "family") if name in values}
+
+
+class ModelEntry(ModelFields):
+    provider: str
+    key: str
+    enabled: bool = False
+    # An export repeats here the values that no admin set, so that applying it does not freeze them.
+    following: ModelFields = ModelFields()
 
 
 class AliasEntry(Strict):
@@ -91,9 +106,14 @@ def apply(actor: str, raw: bytes, dry_run: bool = False) -> tuple[list[Change], 
         for index, provider in enumerate(file.providers):
             with problems.at(f"{problems.place('providers', index)} ({provider.name})"):
                 apply_provider(actor, provider)
+        providers = Provider.objects.prefetch_related("models").in_bulk(field_name="name")
+        rows = {(name, row.key): row for name, each in providers.items() for row in each.models.all()}
         for index, model in enumerate(file.models):
             with problems.at(f"{problems.place('models', index)} ({model.key})"):
-                apply_model(actor, model)
+                if model.provider not in providers:
+                    raise ValidationError({"provider": f"No provider is named “{model.provider}”."})
+                row = rows.get((model.provider, model.key))
+                apply_model(actor, row or Model(provider=providers[model.provider], key=model.key), model)
         for index, alias in enumerate(file.aliases):
             with problems.at(f"{problems.place('aliases', index)} ({alias.name})"):
                 apply_alias(actor, alias)
@@ -128,33 +148,31 @@ def apply_provider(actor: str, entry: ProviderEntry) -> None:
     if "api_key_env" in entry.model_fields_set:
         # A copy is stored, so that a server started without the variable still has the key.
         secret = os.environ.get(entry.api_key_env, "").strip()
-        if secret or entry.api_key_env != provider.api_key_env:
+        if secret or (provider.api_key_env and not entry.api_key_env):
             provider.set_api_key(secret)
     for name in entry.model_fields_set:
         setattr(provider, name, getattr(entry, name))
     save_provider(actor, provider)
 
 
-def apply_model(actor: str, entry: ModelEntry) -> None:
-    provider = Provider.objects.filter(name=entry.provider).first()
-    if provider is None:
-        raise ValidationError({"provider": f"No provider is named “{entry.provider}”."})
-    model = provider.models.filter(key=entry.key).first() or Model(provider=provider, key=entry.key)
-    values = entry.model_dump(exclude_unset=True, exclude={"provider", "key", "enabled"})
-    if "long_context" in values:
-        values["long_context"] = Model.long_context_json(values["long_context"])
-    if "capabilities" in values and set(values["capabilities"]) <= set(CAPABILITIES):
-        values["capabilities"] = [name for name in CAPABILITIES if name in values["capabilities"]]
-    if "successor" in values:
-        values["successor"] = values["successor"] or ""
-    edited = [name for name, value in values.items() if model.pk is None or value != getattr(model, name)]
-    for name in edited:
+def apply_model(actor: str, model: Model, entry: ModelEntry) -> None:
+    before = model.state()
+    values, following = entry.columns(), entry.following.columns()
+    follows = {name for name, value in values.items() if name in following and following[name] == value}
+    # Until discovery has run here, it is the file that knows what was discovered.
+    unseen = {
+        name: values[name] for name in follows & {*Facts.__struct_fields__} if name not in model.discovered
+    }
+    model.discovered |= msgspec.json.decode(msgspec.json.encode(unseen))
+    if "usd_per_mtok_in" in unseen and model.listed is None:
+        model.listed = True
+    for name in values.keys() - follows:
         setattr(model, name, values[name])
-    was_enabled = model.enabled
+    model.overrides = sorted({*model.overrides, *values} - follows)
     if "enabled" in entry.model_fields_set:
         model.switch(entry.enabled)
-    if edited or model.pk is None or model.enabled != was_enabled:
-        save_model(actor, model, edited)
+    if model.pk is None or model.state() != before:
+        save_model(actor, model, ())
 
 
 def apply_alias(actor: str, entry: AliasEntry) -> None:
@@ -179,21 +197,30 @@ def warnings() -> list[str]:
 
 def export() -> str:
     """All but the secrets. Models come in the order of enabling, which settles who owns a shared key."""
-    models = Model.objects.select_related("provider").order_by("enabled_at", "provider__name", "key")
+    models = Model.objects.select_related("provider").order_by("enabled_at", "pk")
     document = {
         "providers": [entry_of(provider, ProviderEntry) for provider in Provider.objects.all()],
         "models": [model_entry(model) for model in sorted(models, key=lambda model: not model.enabled)],
         "aliases": [{"name": alias.name, "model": alias.target} for alias in Alias.objects.all()],
         "routing": RoutingSettings.load().options.model_dump(exclude_none=True),
     }
-    return tomli_w.dumps({table: content for table, content in document.items() if content})
+    keyed = Provider.objects.filter(api_key_env="").exclude(sealed_api_key="")
+    notes = [
+        f"# The API key of {provider} is left out. Give it an api_key_env to set it from a file.\n"
+        for provider in keyed
+    ]
+    return "".join(notes) + tomli_w.dumps({table: content for table, content in document.items() if content})
 
 
 def model_entry(model: Model) -> dict[str, Any]:
-    entry = entry_of(model, ModelEntry) | {"provider": model.provider.name}
-    if tiers := [entry_of(tier, LongContextEntry) for tier in model.long_context_prices]:
-        return entry | {"long_context": tiers}
-    return {name: value for name, value in entry.items() if name != "long_context"}
+    values = entry_of(model, ModelFields)
+    values["long_context"] = [entry_of(tier, LongContextEntry) for tier in model.long_context_prices]
+    if not model.long_context and "long_context" not in model.overrides:
+        del values["long_context"]
+    cleared = {name: "" for name in model.overrides if name not in values}
+    following = {name: value for name, value in values.items() if name not in model.overrides}
+    names = {"provider": model.provider.name, "key": model.key, "enabled": model.enabled}
+    return names | values | cleared | ({"following": following} if following else {})
 
 
 def entry_of(row: object, schema: type[Strict]) -> dict[str, Any]:

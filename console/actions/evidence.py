@@ -35,20 +35,16 @@ class ScoreEntry(Strict):
     task_class: TaskClassName
     quality: Share
     tasks: int = Field(ge=1, le=10**9)
-    tokens: Tokens | None = None
+    tokens: Tokens
     latency_ms_p95: float | None = Field(None, ge=0)
     cost_per_success_usd: Decimal | None = Field(None, ge=0, lt=10**6)
     suite_version: SuiteVersion
     measured_on: date
     task_set: Annotated[Literal["standard", "own"], BeforeValidator(lower_case)] = "standard"
 
-    @field_validator("measured_on", mode="before")
+    @field_validator("measured_on")
     @classmethod
-    def written_as_a_date(cls, value: Any) -> date:
-        try:
-            day = date.fromisoformat(str(value).strip()[:10])
-        except ValueError:
-            raise ValueError(f"Write “{value}” as year-month-day, such as 2027-01-31") from None
+    def has_passed(cls, day: date) -> date:
         if day > timezone.now().date() + timedelta(1):  # somewhere it is tomorrow already
             raise ValueError("This date is in the future")
         return day
@@ -93,7 +89,7 @@ def import_scores(actor: str, raw: bytes, published: bool) -> list[Score]:
 
 
 def family_of(name: str) -> str:
-    model = names.by_id(name) or names.by_key(name)
+    model = names.row_named(name) or names.find(name)
     return model.family if model else priors.family(name)
 
 

@@ -1,3 +1,4 @@
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,8 +10,11 @@ from console.accounts import changes
 from console.accounts.models import ApiKey
 from models_registry import names
 from models_registry.models import Alias, Model, notice_date
+from routing import snapshot
 from routing.ledger import queries
 from routing.models import RoutingSettings
+from routing.scoring import decide
+from routing.scoring.request import Request
 
 
 def save_model(actor: str, model: Model, edited: Iterable[str], version: str | None = None) -> None:
@@ -61,7 +65,7 @@ def refuse_if_aliased(models: Iterable[Model]) -> None:
 
 def alias_target(name: str) -> Model | None:
     """None stands for `auto`."""
-    model = names.by_id(name) or names.by_key(name)
+    model = names.row_named(name)
     if model is None and name != "auto":
         raise ValidationError({"model": f"No model is named “{name}”."})
     return model
@@ -107,3 +111,6 @@ def hand_over(actor: str, model: Model, successor: Model) -> None:
             alias = Alias.objects.filter(name=name).first() or Alias(name=name)
             alias.model = successor
             changes.save(actor, alias)
+        trial = decide(snapshot.build(), Request(str(successor), output_tokens=0, pin=True), time.time())
+        if not trial.route:
+            raise ValidationError({"successor": f"Its calls would be refused. {trial.sentence}"})

@@ -23,13 +23,19 @@ def at(prefix: str = "") -> Iterator[None]:
             for each in error.errors()
         }
         raise ValidationError(found) from None
+    except ValueError as error:
+        raise ValidationError({place(prefix): str(error)}) from None
     except ValidationError as error:
         raise ValidationError({place(prefix, name): said for name, said in by_place(error).items()}) from None
 
 
 def place(*steps: str | int) -> str:
     """For example `models[2].context`. Entries count from 1."""
-    parts = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in steps if step != "")
+    parts = (
+        f"[{step + 1}]" if isinstance(step, int) else f".{step}"
+        for step in steps
+        if step not in ("", "[key]")
+    )
     return "".join(parts).replace(f".{NON_FIELD_ERRORS}", "").removeprefix(".") or NON_FIELD_ERRORS
 
 

@@ -16,12 +16,17 @@ def save_provider(actor: str, provider: Provider, version: str | None = None) ->
         raise ValidationError(
             {"price_list": f"The catalogue has no price list named “{provider.price_list}”."}
         )
+    before = changes.stored_state(provider)
+    if any(before.get(name) != getattr(provider, name) for name in ("base_url", "api_key_set_at")):
+        provider.tested_at, provider.test_error = None, ""
     changes.save(actor, provider, version)
 
 
 def remove_provider(actor: str, provider: Provider) -> None:
     with changes.writing():
         refuse_if_aliased(provider.models.all())
+        rows = {model.key: model.state() for model in provider.models.all()}
+        changes.record(actor, "removed", f"the models of {provider}", rows, {})
         changes.delete(actor, provider)
 
 
@@ -75,14 +80,8 @@ def refresh_catalogue(actor: str, source: str, content: bytes | None = None) -> 
             f"The catalogue was not loaded: {error}. The last good one stays in use."
         ) from None
     with changes.writing():
-        before = store.current()
+        before = store.current().state()
         store.keep(catalogue)
-        changes.record(
-            actor,
-            "refreshed",
-            "the catalogue",
-            {"source": before.source, "as_of": before.as_of},
-            {"source": catalogue.source, "as_of": catalogue.as_of, "models_loaded": catalogue.size},
-        )
+        changes.record(actor, "refreshed", "the catalogue", before, store.current().state())
     note = f" Skipped {len(skipped):,} malformed: {some(skipped)}." if skipped else ""
     return f"Loaded {counted(catalogue.size, 'chat model')}.{note} Discover again to apply their prices."

@@ -46,7 +46,7 @@ def executed(record: Record) -> Document:
     return checked(record) | {
         "status": record.status,
         "served_by": key(record.served_by),
-        "routed": record.decision.routed,
+        "routed": record.routed,
         "changed": record.changed,
         "attempts": [attempt(each) for each in record.attempts],
         "usage": usage(record.usage),

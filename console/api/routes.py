@@ -1,7 +1,7 @@
 """The REST API, under /api/v1."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from django.core.exceptions import RequestDataTooBig, ValidationError
@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja import errors as ninja_errors
 from ninja.renderers import BaseRenderer
+from pydantic import BeforeValidator
 
 from console.accounts.roles import ADMINS, READERS
 from console.actions import problems
@@ -24,6 +25,9 @@ from routing.models import RoutingSettings
 
 Format = Literal["json", "csv"]
 Dimension = Literal["task_class", "model", "provider", "key", "agent", "mode", "reason"]
+BLANK_IS_ABSENT = BeforeValidator(lambda text: text or None)
+Day = Annotated[date | None, BLANK_IS_ABSENT]
+Grouping = Annotated[Dimension | None, BLANK_IS_ABSENT]
 
 DEFAULT_BREAKDOWNS = ("task_class", "model", "agent", "mode")
 DECISION_COLUMNS = (
@@ -49,9 +53,9 @@ api = NinjaAPI(title="Pointsman", auth=allow(READERS), renderer=ExactMoney(), do
 @api.get("/routing")
 def routing(
     request: HttpRequest,
-    since: date | None = None,
-    until: date | None = None,
-    group_by: Dimension | None = None,
+    since: Day = None,
+    until: Day = None,
+    group_by: Grouping = None,
     limit: int = 50,
     before: str = "",
     format: Format = "json",
@@ -105,15 +109,23 @@ def settings(request: HttpRequest, format: Format = "json") -> Document | HttpRe
 @api.patch("/routing/settings", auth=allow(ADMINS))
 def change_settings(request: HttpRequest) -> Document:
     """A JSON merge patch: what it leaves out stays, and null resets a value."""
-    return actions.change_settings(asker(request).actor, parsing.decode(request.body)).options.model_dump()
+    return actions.change_settings(
+        asker(request).actor, parsing.decode(body_of(request))
+    ).options.model_dump()
 
 
 @api.post("/routing/check")
 def check(request: HttpRequest, format: Format = "json") -> Document | HttpResponse:
     """The decision for a chat request. Nothing is called or recorded."""
     headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
-    record = actions.check(request.body, hints.from_headers(headers), asker(request).key)
+    record = actions.check(body_of(request), hints.from_headers(headers), asker(request).key)
     return with_candidates(documents.checked(record), format)
+
+
+def body_of(request: HttpRequest) -> bytes:
+    if "Transfer-Encoding" in request.headers:
+        raise GatewayError(411, "length_required", "Send the body with a Content-Length, not in chunks.")
+    return request.body
 
 
 def with_candidates(document: Document, format: Format) -> Document | HttpResponse:

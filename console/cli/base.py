@@ -26,7 +26,7 @@ def prepared() -> Iterator[str]:
         yield f"{system_user()} (command line)"
     except ValidationError as error:
         raise click.ClickException(problems.one_line(error)) from None
-    except (ImproperlyConfigured, DatabaseError, OSError) as error:
+    except (ImproperlyConfigured, DatabaseError, OSError, UnicodeError) as error:
         raise click.ClickException(str(error)) from None
 
 

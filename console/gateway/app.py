@@ -84,9 +84,14 @@ class Gateway:
         if answer is None:
             raise errors.refused(record.decision)
 
-        turn = Turn(record.attempts[-1].model, time.time(), record.usage.input if record.usage else 0)
+        shadow, tokens = record.decision.shadow, record.usage.input if record.usage else 0
+        turn = Turn(
+            record.attempts[-1].model, time.time(), tokens, chat.model, shadow.chosen if shadow else None
+        )
         window = controls.snapshot.settings.affinity_window_seconds
         await continuity.remember(self._store, record.request, turn, answer.tool_call_ids, window)
+        if "streaming" in chat.needs and not exchange.streaming:  # all of it is in its ending
+            await exchange.stream(b"")
         await exchange.finish(answer.ending or b"")
 
 

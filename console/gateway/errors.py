@@ -53,8 +53,9 @@ def failed(error: ProviderError, record: Record) -> GatewayError:
         message += f" {len(tried)} models were tried."
     # A call that had no backup keeps the retries that its SDK would make without a gateway.
     headers = [] if len(tried) == 1 and error.failure in PASSING else [FINAL]
-    if error.retry_after and error.retry_after.isascii() and error.retry_after.isprintable():
-        headers.append((b"retry-after", error.retry_after.encode()))
+    headers += [
+        (name.encode(), wait.encode()) for name, wait in error.wait_hints.items() if wait.isprintable()
+    ]
     return GatewayError(
         FAILURE_STATUS.get(error.failure, 502), f"provider_{error.failure}", message, None, headers
     )

@@ -66,6 +66,7 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         output_limited=output is not None,
         # A limit is not a need: many servers accept one that reaches past the window, and stop there.
         least_tokens=least_input + (stated_out or 0),
+        choices=chat.choices,
         key=key.name,
         task_class=hints.task_class or key.task_class,
         agent=key.agent or hints.agent,

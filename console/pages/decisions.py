@@ -7,6 +7,7 @@ from console.pages.explain import explained
 from console.pages.flow import public_url
 from models_registry.models import Provider
 from routing.ledger import queries
+from routing.ledger.record import skim
 
 PAGE_SIZE = 50
 
@@ -18,7 +19,7 @@ def home(request: Visit) -> HttpResponse:
 
 @allow(READERS)
 def index(request: Visit) -> HttpResponse:
-    records = queries.recent(PAGE_SIZE + 1, before=request.GET.get("before", ""))
+    records = queries.recent(PAGE_SIZE + 1, before=request.GET.get("before", ""), reader=skim)
     context = {
         "records": records[:PAGE_SIZE],
         "older": records[PAGE_SIZE - 1].id if len(records) > PAGE_SIZE else None,

@@ -52,4 +52,6 @@ def logged(value: Any) -> str:
         return UNKNOWN
     if isinstance(value, list):
         return ", ".join(map(logged, value))
+    if isinstance(value, dict):
+        return " ".join(f"{name} {logged(each)}" for name, each in value.items() if each is not None)
     return value if isinstance(value, str) else json.dumps(value)

@@ -5,6 +5,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import date
 
 from console.accounts.roles import ADMINS, OPERATORS, READERS
 from console.actions import models as actions
@@ -14,6 +15,7 @@ from console.pages.forms.models import UNPRICED, ModelFilter, ModelForm, Success
 from models_registry import names
 from models_registry.models import Model, Provider
 from models_registry.words import counted
+from routing.models import RoutingSettings
 
 PAGE_SIZE = 50
 TEMPLATE = "models/index.html"
@@ -40,7 +42,7 @@ def summary(rows: QuerySet[Model]) -> dict[str, Any]:
     counts = rows.aggregate(
         rows=Count("pk"), enabled=Count("enabled_at"), unpriced=Count("pk", filter=UNPRICED)
     )
-    return {"counts": counts, "retiring": actions.retiring()}
+    return {"counts": counts, "retiring": actions.retiring(), "idle": RoutingSettings.load().idle_places()}
 
 
 def ids(request: Visit, name: str) -> list[str]:
@@ -115,13 +117,14 @@ def retirement(request: Visit, pk: int) -> HttpResponse:
         with errors_on(form):
             actions.hand_over(request.user.email, model, successor)
             return done(request, f"The names of {model} now lead to {successor}.", "models")
+    day = date(model.retires_on, "j M Y")
     return form_page(
         request,
         "models/retirement.html",
         form=form,
         model=model,
         dependents=actions.dependents(model),
-        title=f"{model} {'retired' if model.retired else 'retires'} on {model.retires_on}",
+        title=f"{model} {'retired' if model.retired else 'retires'} on {day}",
         button="Alias its names",
         back="models",
     )

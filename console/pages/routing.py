@@ -32,7 +32,7 @@ def check(request: Visit) -> HttpResponse:
     context: dict[str, Any] = {"check": form}
     if form.is_valid():
         try:
-            record = actions.check(form.chat_request(), form.hints(), Key("", may_call=False))
+            record = actions.check(form.chat_request(), {}, Key("", may_call=False))
             context |= explained(record.decision) | {"record": record}
         except GatewayError as error:
             form.add_error(None, error.message)

@@ -50,7 +50,7 @@ class ProviderError(Exception):
 
     failure: Failure
     status: int | None = None
-    retry_after: str | None = None
+    wait_hints: dict[str, str] = field(default_factory=dict)  # as response headers
     detail: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def __str__(self) -> str:

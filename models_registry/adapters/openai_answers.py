@@ -1,5 +1,6 @@
 """Reads chat-completions answers. They are forwarded as the bytes that came; this only looks at them."""
 
+import re
 from typing import Annotated, Any
 
 import msgspec
@@ -10,6 +11,7 @@ from models_registry.adapters.openai_errors import classified
 from models_registry.adapters.sse import EventSplitter
 from models_registry.prices import MAX_TOKENS, Usage
 
+SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 
 
@@ -68,6 +70,9 @@ def read(data: bytes, transcript: Transcript) -> Answer:
     try:
         answer = decode_answer(data)
     except (ValueError, RecursionError):
+        # JSON allows half of a surrogate pair, as when an emoji is split between chunks. msgspec does not.
+        if SURROGATE.search(data):
+            return read(SURROGATE.sub(rb"\\ufffd", data), transcript)
         raise ProviderError("bad_reply") from None
     if answer.usage:
         # Some servers repeat usage as it grows: the last one counts.
@@ -117,17 +122,24 @@ def usage_from(raw: Raw) -> Usage | None:
 
 
 class ChunkReader:
-    def __init__(self, transcript: Transcript, forward_usage: bool) -> None:
+    """Frames from the last `finish_reason` on are kept for the ending: many callers stop reading there."""
+
+    def __init__(self, transcript: Transcript, choices: int, forward_usage: bool) -> None:
         self._transcript = transcript
+        self._unfinished = choices
         self._forward_usage = forward_usage
         self._events = EventSplitter()
+        self._ending: list[bytes] = []
 
     def feed(self, data: bytes, frames: list[bytes]) -> None:
         for event in self._events.feed(data):
             if event == b"[DONE]":
-                self._transcript.ending = b"data: [DONE]\n\n"
+                self._transcript.ending = b"".join(self._ending) + b"data: [DONE]\n\n"
                 return
-            chunk = read(event, self._transcript)
+            choices = read(event, self._transcript).choices or ()
+            for choice in choices:
+                if choice.finish_reason:
+                    self._unfinished -= 1
             # A caller who did not ask for usage expects a choice in every chunk.
-            if chunk.choices or self._forward_usage:
-                frames.append(b"data: %b\n\n" % event)
+            if choices or self._forward_usage:
+                (frames if self._unfinished > 0 else self._ending).append(b"data: %b\n\n" % event)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -19,16 +20,27 @@ from models_registry.adapters.base import (
 )
 
 
-class LlamaMeta(Struct):
-    n_ctx: int | None = None
-
-
 class ListEntry(Struct):
+    """Servers differ in all but the ID, and a field in another form must not cost the whole list."""
+
     id: str
-    shutdown_date: date | None = None
-    context_length: int | None = None  # OpenRouter
-    max_model_len: int | None = None  # vLLM
-    meta: LlamaMeta | None = None  # llama.cpp
+    shutdown_date: Any = None
+    context_length: Any = None  # OpenRouter
+    max_model_len: Any = None  # vLLM
+    meta: Any = None  # llama.cpp
+
+    def listed(self) -> Listed:
+        windows = (
+            self.context_length,
+            self.max_model_len,
+            isinstance(self.meta, dict) and self.meta.get("n_ctx"),
+        )
+        try:
+            retires_on = date.fromisoformat(self.shutdown_date[:10])
+        except (TypeError, ValueError, KeyError):
+            retires_on = None
+        context = next((window for window in windows if type(window) is int), None)
+        return Listed(self.id.removeprefix("models/"), context, retires_on)
 
 
 class ModelList(Struct):
@@ -48,14 +60,7 @@ class OpenAIChat:
             listing = msgspec.json.Decoder(ModelList | list[ListEntry], strict=False).decode(body)
         except (ValueError, RecursionError):
             raise ProviderError("bad_reply") from None
-        return [
-            Listed(
-                entry.id.removeprefix("models/"),
-                entry.context_length or entry.max_model_len or (entry.meta.n_ctx if entry.meta else None),
-                entry.shutdown_date,
-            )
-            for entry in (listing if isinstance(listing, list) else listing.data)
-        ]
+        return [entry.listed() for entry in (listing if isinstance(listing, list) else listing.data)]
 
     def credential_probe(self, endpoint: Endpoint) -> HttpRequest:
         # Some servers list their models for any key, and check it only on a call. This one has no messages.
@@ -76,7 +81,7 @@ class OpenAIChat:
 
     def read_stream(self, chat: ChatBody, transcript: Transcript) -> StreamReader:
         asked_for_usage = (chat.get("stream_options") or {}).get("include_usage")
-        return openai_answers.ChunkReader(transcript, forward_usage=bool(asked_for_usage))
+        return openai_answers.ChunkReader(transcript, chat.get("n") or 1, forward_usage=bool(asked_for_usage))
 
     def read_error(self, status: int, body: bytes) -> ProviderError:
         return openai_errors.from_response(status, body)

@@ -22,6 +22,8 @@ from models_registry.adapters.base import (
 CONNECT_SECONDS = 10
 LISTING_SECONDS = 20
 LINGER_SECONDS = 0.1
+WAIT_HINTS = ("retry-after", "retry-after-ms")
+SHORTEST_SECRET = 8  # local servers take placeholders such as "x", which are part of any text
 MAX_REPLY_BYTES = 64 * 2**20
 
 Result = TypeVar("Result")
@@ -103,8 +105,10 @@ class Upstream:
             raise ProviderError("timeout") from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
             raise ProviderError("cut_off") from None
+        if len(endpoint.api_key) >= SHORTEST_SECRET:
+            body = body.replace(endpoint.api_key.encode(), b"[the provider's key]")
         error = KINDS[endpoint.kind].adapter.read_error(response.status, body)
-        error.retry_after = response.headers.get("Retry-After")
+        error.wait_hints = {name: response.headers[name] for name in WAIT_HINTS if name in response.headers}
         raise error
 
 
@@ -121,17 +125,19 @@ async def relay(
     held_bytes = 0
     while transcript.ending is None:
         data = await content.readany()
+        held_bytes += len(data)
         try:
             reader.feed(data, frames)
         finally:
             # Content that came before a fault in the same read is still the caller's.
             if transcript.started and frames:
-                deadline.reschedule(asyncio.get_running_loop().time() + stall_seconds)
+                deadline.reschedule(None)  # a slow caller is not the provider's fault
                 await forward(b"".join(frames))
+                deadline.reschedule(asyncio.get_running_loop().time() + stall_seconds)
                 frames.clear()
+                held_bytes = 0
         if not data and transcript.ending is None:
             raise ProviderError("cut_off")
-        held_bytes = held_bytes + len(data) if frames else 0
         if held_bytes > MAX_REPLY_BYTES:
             raise ProviderError("bad_reply")
     if not transcript.started:

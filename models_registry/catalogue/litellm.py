@@ -6,9 +6,12 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+import msgspec
+
 from models_registry.facts import Facts, LongContext
 from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
+from models_registry.words import some
 
 # By price list, then model key. None marks a model that is known not to serve chat completions.
 PriceLists = dict[str, dict[str, Facts | None]]
@@ -21,6 +24,7 @@ COSTS = (
     "cache_creation_input_token_cost",
 )
 FLAGS = {"tools": "function_calling", "json_mode": "response_schema", "vision": "vision"}
+NOT_MODELS = {"sample_spec", "fallback_generalizations"}
 THRESHOLD = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 # Elsewhere a price of zero stands for one that nobody filled in.
 FREE_PRICE_LISTS = ("ollama", "lemonade")
@@ -31,7 +35,7 @@ class CatalogueError(Exception):
 
 
 def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
-    """The price lists, and the names of the entries that were too malformed to use."""
+    """The price lists, and the entries that were too malformed to use, each with its fault."""
     try:
         document = json.loads(raw, parse_float=Decimal)
     except (ValueError, RecursionError) as error:
@@ -41,23 +45,25 @@ def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
     lists: PriceLists = {}
     skipped = []
     # A provider's prefixed name comes after its bare twin, and so wins.
-    for name in sorted(document.keys() - {"sample_spec"}, key=len):
+    for name in sorted(document.keys() - NOT_MODELS, key=lambda name: (len(name), name)):
         entry = document[name]
-        if isinstance(entry, dict) and isinstance(price_list := entry.get("litellm_provider"), str):
-            try:
+        try:
+            if "alias_of" not in entry:
+                price_list = entry["litellm_provider"].lower()
                 facts = facts_from(entry, price_list, today)
-            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-                skipped.append(name)
-            else:
                 lists.setdefault(price_list, {})[name.removeprefix(f"{price_list}/")] = facts
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            skipped.append(f"{name} (no {error})" if isinstance(error, KeyError) else f"{name} ({error})")
     if not any(facts for models in lists.values() for facts in models.values()):
-        raise CatalogueError("it holds no usable chat models")
+        raise CatalogueError(
+            "it holds no usable chat models" + (f"; malformed: {some(skipped)}" if skipped else "")
+        )
     return lists, skipped
 
 
 def facts_from(entry: Entry, price_list: str, today: date) -> Facts | None:
     endpoints = entry.get("supported_endpoints") or ["/v1/chat/completions"]
-    if entry.get("mode", "chat") != "chat" or "/v1/chat/completions" not in endpoints:
+    if entry.get("mode", "chat").lower() != "chat" or "/v1/chat/completions" not in endpoints:
         return None
     for change in sorted(entry.get("scheduled_pricing", ()), key=lambda change: change["effective_at"]):
         if change["effective_at"][:10] <= today.isoformat():
@@ -66,7 +72,7 @@ def facts_from(entry: Entry, price_list: str, today: date) -> Facts | None:
     base, higher = rates(entry)
     if None in base[:2] or (not any(base[:2]) and price_list not in FREE_PRICE_LISTS):
         base, higher = [None] * len(COSTS), []
-    capabilities = [name for name, flag in FLAGS.items() if entry.get(f"supports_{flag}")]
+    capabilities = [name for name, flag in FLAGS.items() if is_set(entry.get(f"supports_{flag}"))]
     retires_on = entry.get("deprecation_date")
     return Facts(
         base[0],
@@ -104,8 +110,12 @@ def per_million(usd_per_token: Any) -> Decimal | None:
         return None
     usd = plain(round(Decimal(usd_per_token).scaleb(6), 6))
     if not 0 <= usd <= MAX_USD_PER_MTOK:
-        raise ValueError(usd)
+        raise ValueError(f"a price of ${usd} per million tokens")
     return usd
+
+
+def is_set(flag: Any) -> bool:
+    return bool(msgspec.convert(flag, bool | None, strict=False))
 
 
 def tokens(count: Any) -> int | None:

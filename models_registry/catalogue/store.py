@@ -8,11 +8,14 @@ from datetime import date
 from functools import cache
 from http.client import HTTPException
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from models_registry.catalogue.litellm import CatalogueError, PriceLists, parse
+from models_registry.facts import Facts
 from models_registry.models import CatalogueUpdate
 
 SHIPPED = Path(__file__).with_name("facts.json.gz")
@@ -29,6 +32,11 @@ class Catalogue(Struct, frozen=True):
     @property
     def size(self) -> int:
         return sum(facts is not None for models in self.price_lists.values() for facts in models.values())
+
+    def state(self) -> dict[str, Any]:
+        lists = msgspec.json.decode(msgspec.json.encode(self.price_lists))
+        entries = {f"{name}/{key}": facts for name, models in lists.items() for key, facts in models.items()}
+        return {"source": self.source, "as_of": self.as_of} | entries
 
     def pack(self) -> bytes:
         return gzip.compress(msgspec.json.encode(self, order="deterministic"), 6, mtime=0)
@@ -52,9 +60,20 @@ def current() -> Catalogue:
 
 def overlay(older: Catalogue, newer: Catalogue) -> Catalogue:
     """What the newer one leaves out stays, so that a partial file loses nothing."""
-    names = older.price_lists.keys() | newer.price_lists.keys()
-    merged = {name: older.price_lists.get(name, {}) | newer.price_lists.get(name, {}) for name in names}
+    merged = {name: dict(models) for name, models in older.price_lists.items()}
+    for name, models in newer.price_lists.items():
+        known = merged.setdefault(name, {})
+        known |= {key: completed(facts, known.get(key)) for key, facts in models.items()}
     return Catalogue(newer.source, newer.as_of, merged)
+
+
+def completed(newer: Facts | None, older: Facts | None) -> Facts | None:
+    """An entry with no context window is a fragment, such as a new price, and changes only what it states."""
+    if newer is None or older is None or newer.context is not None:
+        return newer
+    return replace(
+        older, **{name: value for name, value in asdict(newer).items() if value != getattr(Facts(), name)}
+    )
 
 
 def keep(catalogue: Catalogue) -> None:

@@ -205,7 +205,19 @@ class Migration(migrations.Migration):
                 ),
                 ("sealed_api_key", models.TextField(blank=True)),
                 ("api_key_set_at", models.DateTimeField(blank=True, null=True)),
-                ("api_key_env", models.CharField(blank=True, max_length=100)),
+                (
+                    "api_key_env",
+                    models.CharField(
+                        blank=True,
+                        max_length=100,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Z_][A-Z0-9_]*\\Z",
+                                "Give the name of an environment variable, in capitals, and not the key itself.",
+                            )
+                        ],
+                    ),
+                ),
                 (
                     "region",
                     models.CharField(
@@ -315,7 +327,7 @@ class Migration(migrations.Migration):
                 ),
                 ("quality", models.FloatField()),
                 ("tasks", models.PositiveIntegerField()),
-                ("tokens", models.JSONField(null=True)),
+                ("tokens", models.JSONField()),
                 ("latency_ms_p95", models.FloatField(null=True)),
                 ("cost_per_success_usd", models.DecimalField(decimal_places=12, max_digits=18, null=True)),
                 ("suite_version", models.CharField(max_length=40)),

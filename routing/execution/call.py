@@ -58,8 +58,12 @@ class Call:
         while route:
             model = route.pop(0)
             endpoint = self._endpoints[model.provider]
+            # The caller chose its limit for its own model, and the router's choice must not break on it.
+            chat = (
+                self._chat if model.id == self.record.decision.named else self._chat.within(model.max_output)
+            )
             try:
-                transcript = await attempt(upstream, endpoint, model, self._chat, self._reserve, self._commit)
+                transcript = await attempt(upstream, endpoint, model, chat, self._reserve, self._commit)
             except ProviderError as error:
                 route = [backup for backup in route if self._may_do_better(backup, model, error)]
                 if self.record.served_by or not route:
@@ -70,11 +74,12 @@ class Call:
         return None
 
     def _may_do_better(self, backup: Model, failed: Model, error: ProviderError) -> bool:
+        named = backup.id == self.record.decision.named
         match error.failure:
             case "bad_request":  # the caller's fault, unless the router's change of model caused it
-                return backup.id == self.record.decision.named
+                return named
             case "overflow":
-                return not (backup.context and failed.context) or backup.context > failed.context
+                return named or not (backup.context and failed.context) or backup.context > failed.context
             case "unreachable" | "no_credit":
                 return backup.provider != failed.provider
         return True
@@ -109,9 +114,12 @@ class Call:
     def _cost_on(self, model_id: str) -> Pico | None:
         record, prices = self.record, self._models[model_id].prices
         last, turns = record.attempts[-1], record.request.turns
-        switched = turns and turns[-1].model != last.model and record.decision.may_switch
+        if prices is None:
+            return None
+        switched = turns and turns[-1].model != last.model and not record.request.pin
         lost_prefix = record.request.unbroken_prefix(record.at) if switched else 0
-        return cost_elsewhere(prices, last.usage or Usage(), lost_prefix) if prices else None
+        cost = cost_elsewhere(prices, last.usage or Usage(), lost_prefix)
+        return min(cost, record.cost) if last.status == "failed" else cost  # no answer, no saving
 
 
 def cost_elsewhere(prices: Prices, usage: Usage, lost_prefix: int) -> Pico:

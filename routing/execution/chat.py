@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from models_registry.adapters.base import ChatBody
 from models_registry.prices import MAX_TOKENS
@@ -30,6 +31,7 @@ class Message(Struct):
     role: str
     content: str | list[Part] | None = None
     tool_calls: list[Any] | None = None
+    function_call: Any = None
     tool_call_id: str | None = None
 
 
@@ -71,8 +73,11 @@ class Chat(Struct):
         texts: list[str] = []
         attachments: list[Part] = []
         structured: list[Any] = [*(known.tools or ()), *(known.functions or ())]
+        answered_tool_call = None
         for message in known.messages:
-            structured += message.tool_calls or ()
+            structured += message.tool_calls or ([message.function_call] if message.function_call else ())
+            if message.role in ("assistant", "tool"):  # a loop is open until the assistant speaks again
+                answered_tool_call = message.tool_call_id
             if isinstance(message.content, str):
                 texts.append(message.content)
                 continue
@@ -103,8 +108,15 @@ class Chat(Struct):
             input_tokens=tokens + framing + sum(map(attachment_tokens, attachments)),
             output_limit=known.max_completion_tokens or known.max_tokens,
             choices=known.n or 1,
-            answered_tool_call=known.messages[-1].tool_call_id,
+            answered_tool_call=answered_tool_call,
         )
+
+    def within(self, max_output: int | None) -> "Chat":
+        """The same request, with no higher an output limit than a model accepts."""
+        if not (self.output_limit and max_output and self.output_limit > max_output):
+            return self
+        limits = {name: max_output for name in ("max_tokens", "max_completion_tokens") if self.body.get(name)}
+        return replace(self, body=self.body | limits, output_limit=max_output)
 
 
 def attachment_tokens(part: Part) -> int:

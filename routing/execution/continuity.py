@@ -36,7 +36,9 @@ def conversation_key(request: Request) -> str:
 
 def tool_call_key(request: Request, tool_call_id: str) -> str:
     """A caller who names another model or class half-way has left the loop."""
-    return digest("tool", request.key, request.model, request.task_class, tool_call_id)
+    return digest(
+        "tool", request.key, request.conversation_id, request.model, request.task_class, tool_call_id
+    )
 
 
 def digest(*parts: str | None) -> str:

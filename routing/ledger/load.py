@@ -61,7 +61,7 @@ def dimensions(record: Record) -> tuple[str, ...]:
 def measures(record: Record) -> tuple[int, ...]:
     status = record.status
     failed, refused = status in ("failed", "aborted"), status == "refused"
-    return 1, record.decision.routed, record.changed, failed, refused, record.cost, record.saving or 0
+    return 1, record.routed, record.changed, failed, refused, record.cost, record.saving or 0
 
 
 def insert(table: str, *columns: str) -> str:

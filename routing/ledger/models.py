@@ -1,7 +1,4 @@
-import msgspec
 from django.db import models
-
-from routing.ledger.record import Record
 
 DIMENSIONS = ("task_class", "requested", "model", "provider", "key", "agent", "mode", "reason")
 MEASURES = ("decisions", "routed", "changed", "failed", "refused", "cost", "saving")
@@ -30,10 +27,6 @@ class Entry(Dimensions):
 
     def __str__(self) -> str:
         return self.id
-
-    @property
-    def record(self) -> Record:
-        return msgspec.json.decode(self.record_json, type=Record)
 
 
 class DailyTotal(Dimensions):

@@ -8,7 +8,7 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from routing.ledger.models import MEASURES, DailyTotal, Entry
-from routing.ledger.record import Record, first_id_at
+from routing.ledger.record import Reader, Record, first_id_at, read
 from routing.snapshot import midnight
 
 DEFAULT_DAYS = 30
@@ -44,19 +44,19 @@ def totals(period: Period) -> Counter[str]:
     return total
 
 
-def recent(limit: int, before: str = "", period: Period | None = None) -> list[Record]:
+def recent(limit: int, before: str = "", period: Period | None = None, reader: Reader = read) -> list[Record]:
     entries = Entry.objects.order_by("-id")
     if before:
         entries = entries.filter(id__lt=before)
     if period:
         start, end = midnight(period.since), midnight(period.until) + 86_400
         entries = entries.filter(id__gte=first_id_at(start), id__lt=first_id_at(end))
-    return [entry.record for entry in entries.only("record_json")[:limit]]
+    return [reader(text) for text in entries.values_list("record_json", flat=True)[:limit]]
 
 
 def find(decision_id: str) -> Record | None:
     entry = Entry.objects.filter(id=decision_id).first() if decision_id.isalnum() else None
-    return entry.record if entry else None
+    return read(entry.record_json) if entry else None
 
 
 def keys_that_named(model_id: str) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """The content-free record of one call. The ledger stores these, so new fields need defaults."""
 
 import random
+from collections.abc import Callable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct, json
 
 from models_registry.adapters.base import Failure
 from models_registry.money import Pico
@@ -66,9 +67,28 @@ class Record(Struct, omit_defaults=True):
         return any(attempt.estimated for attempt in self.attempts)
 
     @property
+    def routed(self) -> bool:
+        return self.decision.routed or self.changed
+
+    @property
     def changed(self) -> bool:
         named = self.decision.named
         return named is not None and self.served_by not in (None, named)
+
+
+class SkimmedDecision(Decision):
+    candidates: Raw = Raw()  # type: ignore[assignment]
+
+
+class Skimmed(Record):
+    """A record with its candidates left unread. They are most of its bytes, and lists do not need them."""
+
+    decision: SkimmedDecision
+
+
+Reader = Callable[[bytes | str], Record]
+read: Reader = json.Decoder(Record).decode
+skim: Reader = json.Decoder(Skimmed).decode
 
 
 def new_id(now: float) -> str:

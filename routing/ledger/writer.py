@@ -10,29 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-import msgspec
-
 from routing.ledger.load import Line, load
-from routing.ledger.record import Record
+from routing.ledger.record import skim
 from routing.ledger.spool import SUFFIX
-from routing.scoring.decision import Decision
 
 log = logging.getLogger(__name__)
 
 BATCH_BYTES = 4 * 2**20
-
-
-class SkimmedDecision(Decision):
-    candidates: msgspec.Raw = msgspec.Raw()  # type: ignore[assignment]
-
-
-class Skimmed(Record):
-    """A record without its candidates read, which are most of its bytes and fill no column."""
-
-    decision: SkimmedDecision
-
-
-decode = msgspec.json.Decoder(Skimmed).decode
 
 
 @dataclass
@@ -93,7 +77,7 @@ def closed_records(lines: list[bytes], place: Place) -> list[Line]:
     for line in lines:
         place.offset += len(line)
         try:
-            record = decode(line)
+            record = skim(line)
         except ValueError:
             place.damaged = True
             continue

@@ -72,11 +72,6 @@ class Decision(Struct, omit_defaults=True):
     def routed(self) -> bool:
         return self.rule not in ("named", "caller_pin", "refused")
 
-    @property
-    def may_switch(self) -> bool:
-        """Whether a change of model within a conversation can be the router's doing, not the caller's."""
-        return self.rule != "caller_pin" and self.reason != "router_off"
-
 
 def key_of(model_id: str) -> str:
     return model_id.partition("/")[2]

@@ -1,7 +1,6 @@
 """Match, Policy and Estimate: which models may take a call, and what it would cost on each."""
 
 from collections.abc import Callable, Iterable
-from operator import attrgetter
 
 from msgspec import Struct
 
@@ -24,7 +23,6 @@ GATES = (
     "residency",
 )
 NO_CLASS_SETTINGS = TaskClass()
-BY_COST = attrgetter("cost", "model.id")
 
 
 class Entrant(Struct, gc=False):
@@ -49,6 +47,7 @@ class Field:
         self.now = now
         self.task_class = request.task_class or policy.task_class
         self.class_settings = self.settings.classes.get(self.task_class or "", NO_CLASS_SETTINGS)
+        self.class_pin = self.class_settings.pin if on else None
         self.scores = snapshot.scores.get(self.task_class or "", {}) if on else {}
         self.override = named if request.pin else policy.force_model
         self.warm = request.warm_prefixes(now)
@@ -68,9 +67,11 @@ class Field:
                 self.rows.append(Candidate(model.id, False, "no_price"))
                 continue
             fresh = score if score is not None and now < score.stale_at else None
-            if fresh is not None and fresh.output_tokens is not None:
+            if fresh is not None:
                 output = fresh.output_tokens
-            cost = prices.cost(request.input_tokens, output, warm.get(model.id, 0) if warm else 0)
+            cost = prices.cost(
+                request.input_tokens, output * request.choices, warm.get(model.id, 0) if warm else 0
+            )
             if score is None:
                 row = Candidate(model.id, True, None, cost)
             else:
@@ -81,18 +82,23 @@ class Field:
     def _match(self) -> None:
         request = self.request
         room = request.input_tokens + request.output_tokens
-        # An estimate alone never takes a call away from the model that its caller named.
-        sure_room = room if request.least_tokens is None else request.least_tokens
         for model_id, entrant in self.priced.items():
             model = entrant.model
             if model.retires_at is not None and self.now >= model.retires_at:
                 entrant.row.drop("retired")
             elif not request.needs <= model.capabilities:
                 entrant.row.drop("missing_capability")
-            elif model.context and model.context < (sure_room if model_id == self.named else room):
+            elif model.context and model.context < room and model.context < self._least_room(model):
                 entrant.row.drop("context_too_small")
             else:
                 self.allowed[model_id] = entrant
+
+    def _least_room(self, model: Model) -> int:
+        """An estimate alone never takes a call from the model that it named."""
+        request = self.request
+        if model.id == self.named and request.least_tokens is not None:
+            return request.least_tokens
+        return request.input_tokens + min(request.output_tokens, model.max_output or request.output_tokens)
 
     def _fence(self) -> None:
         """The gates in their order. One that is not set costs nothing."""
@@ -129,7 +135,7 @@ class Field:
 
     def _cost(self, entrant: Entrant, output_tokens: int) -> Pico:
         warm = self.warm.get(entrant.model.id, 0)
-        return entrant.prices.cost(self.request.input_tokens, output_tokens, warm)
+        return entrant.prices.cost(self.request.input_tokens, output_tokens * self.request.choices, warm)
 
     def cost_beside(self, entrant: Entrant, rival: Entrant) -> Pico:
         """A model with no score of its own is priced with the token counts of the one it is compared to."""
@@ -139,13 +145,21 @@ class Field:
         """The other model gets the prompt cache that it would have had without the router."""
         if chosen is against:
             return 0
-        output_tokens = (against if against.score else chosen).output_tokens
-        cached = self.request.unbroken_prefix(self.now)
-        return against.prices.cost(self.request.input_tokens, output_tokens, cached) - chosen.cost
+        request = self.request
+        cached = max(request.unbroken_prefix(self.now), self.warm.get(against.model.id, 0))
+        output_tokens = against.output_tokens * request.choices
+        return against.prices.cost(request.input_tokens, output_tokens, cached) - chosen.cost
+
+    def reprice(self, entrant: Entrant, output_tokens: int) -> None:
+        entrant.output_tokens = output_tokens
+        entrant.cost = entrant.row.estimated_cost = self._cost(entrant, output_tokens)
 
     def strongest(self) -> Entrant:
+        """The cheapest of the top quality tier at list prices, which is the same model in every mode."""
+        tokens = self.request.input_tokens, self.request.output_tokens
         top = max([entrant.model.quality_tier for entrant in self.allowed.values()])
-        return min([e for e in self.allowed.values() if e.model.quality_tier == top], key=BY_COST)
+        tier = [entrant for entrant in self.allowed.values() if entrant.model.quality_tier == top]
+        return min(tier, key=lambda entrant: (entrant.prices.cost(*tokens), entrant.model.id))
 
     def reference(self, strongest: Entrant) -> Reference:
         if self.named in self.allowed:

@@ -18,7 +18,7 @@ def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
     mode = lower_mode(snapshot.settings.mode, policy.max_mode)
     decision = decide_in(mode, snapshot, request, policy, now)
     if mode == "shadow":
-        decision.shadow = decide_in("on", snapshot, request, policy, now)
+        decision.shadow = decide_in("on", snapshot, request.had_the_router_been_on(), policy, now)
     return decision
 
 
@@ -44,6 +44,9 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
     if not pick.route:
         return refusal(mode, field)
 
+    for compared in (against, strongest):
+        if compared.score is None:  # so that its estimate, like the saving, is for the same work
+            field.reprice(compared, pick.route[0].output_tokens)
     return Decision(
         mode,
         pick.rule,

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from models_registry.money import Pico
 from routing.scoring.snapshot import AUTO, Strategy, Tier
@@ -17,6 +18,8 @@ class Turn(Struct, frozen=True):
     model: str
     at: float
     input_tokens: int
+    requested: str = AUTO
+    shadow_model: str | None = None  # where it would have gone with the router on
 
 
 class Signal(Struct, frozen=True, omit_defaults=True):
@@ -36,6 +39,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     output_tokens: int = DEFAULT_OUTPUT_TOKENS
     output_limited: bool = False  # whether `output_tokens` is the caller's limit rather than a guess
     least_tokens: int | None = None  # the room that the call surely needs, where the counts are estimates
+    choices: int = 1  # how many answers, each of `output_tokens`
 
     key: str = ""
     task_class: str | None = None
@@ -62,5 +66,13 @@ class Request(Struct, frozen=True, omit_defaults=True):
         }
 
     def unbroken_prefix(self, now: float) -> int:
-        """The prefix that would be warm if one model had answered every turn."""
-        return max(self.warm_prefixes(now).values(), default=0)
+        """The prefix that would be warm had one model answered every turn that asked for this name."""
+        warm = self.warm_prefixes(now)
+        return max(
+            [warm.get(turn.model, 0) for turn in self.turns if turn.requested == self.model], default=0
+        )
+
+    def had_the_router_been_on(self) -> "Request":
+        """In shadow, earlier turns and tool calls went to other models than they would have."""
+        turns = tuple(replace(turn, model=turn.shadow_model or turn.model) for turn in self.turns)
+        return replace(self, turns=turns, tool_loop_model=None)

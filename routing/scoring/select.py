@@ -26,12 +26,13 @@ def select(field: Field, on: bool, reference: Entrant, strongest: Entrant) -> Pi
 
     if not on:
         pick = by_weights(field, list(field.allowed.values()), "weighted_score")
-    elif field.class_settings.pin in field.allowed:
-        pick = only(field, field.class_settings.pin, "class_pin", "class_pin")
+    elif field.class_pin in field.allowed:
+        pick = only(field, field.class_pin, "class_pin", "class_pin")
     else:
         pick = by_evidence(field, reference, strongest)
 
-    if loop := field.allowed.get(field.request.tool_loop_model or ""):
+    loop = field.allowed.get(field.request.tool_loop_model or "")
+    if loop and not (pick.route and pick.route[0] is loop):
         backups = [entrant for entrant in pick.route if entrant is not loop]
         return Pick("tool_loop", "tool_loop", [loop, *backups], pick.bar, pick.weights)
     return pick
@@ -74,6 +75,8 @@ def fall_back(field: Field, reason: str, bar: float | None = None) -> Pick:
     """Evidence cannot decide: a named model stays, and `auto` avoids what is known to be below the bar."""
     if field.named:
         return only(field, field.named, "named", reason, bar)
+    for entrant in field.priced.values():  # only some have measured token counts, so none may use them
+        field.reprice(entrant, field.request.output_tokens)
     allowed = list(field.allowed.values())
     entrants = [e for e in allowed if bar is None or not e.score or e.score.quality >= bar] or allowed
     for entrant in entrants:

@@ -46,6 +46,14 @@ def percent(share: float) -> str:
 
 
 def choice(field: Field, pick: Pick) -> str:
+    pin = field.class_pin
+    if pin is None or pin in field.allowed or field.override:
+        return why_chosen(field, pick)
+    reason = next((REASONS[row.reason or ""] for row in field.rows if row.id == pin), "is not enabled")
+    return f"The class is pinned to {pin}, which {reason}. {why_chosen(field, pick)}"
+
+
+def why_chosen(field: Field, pick: Pick) -> str:
     chosen = pick.route[0]
     key, task_class = chosen.model.key, field.task_class
     bar = percent(pick.bar or 0)

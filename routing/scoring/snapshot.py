@@ -45,7 +45,7 @@ class Score(Struct, frozen=True):
     lower_bound: float
     tasks: int
     stale_at: float
-    output_tokens: int | None = None  # the mean, reasoning included
+    output_tokens: int  # the mean, reasoning included
     latency_ms_p95: float | None = None
     source: str = "standard"
 

@@ -1,11 +1,15 @@
+import json
 import tomllib
 
 import pytest
 from django.core.exceptions import ValidationError
 
 from console.accounts.models import Change
-from console.actions import config, problems
+from console.actions import config, problems, providers
+from console.actions.models import switch_models
+from models_registry.catalogue.litellm import COSTS
 from models_registry.models import Alias, Model, Provider, Revision
+from routing import snapshot
 from routing.models import RoutingSettings
 from tests.support.actions import apply
 from tests.support.rows import days_ago, model, provider
@@ -86,6 +90,13 @@ START = '[[providers]]\nname = "p"\nkind = "openai"\n[[models]]\nprovider = "p"\
         ("usd_per_mtok_in = -1", "models[1].usd_per_mtok_in"),
         ("usd_per_mtok_in = 1e-7", "6 decimal places"),
         ("usd_per_mtok_in = nan", "models[1].usd_per_mtok_in"),
+        ("context = true", "models[1].context: This cannot be true"),
+        ('context = "128.000"', "without separators"),
+        ("retires_on = 0", "year-month-day"),
+        ("[routing]\ndefault_bar = true", "routing.default_bar"),
+        ("[routing.classes.A]\n[routing.classes.a]", "“a” is there more than once"),
+        ('[[providers]]\nname = "q"\nkind = "openai"\napi_key_env = "sk-abc"', "not the key itself"),
+        ('[[aliases]]\nname = "b"\nmodel = "a"\n[routing]\nexclude_models = ["b"]', "routing.exclude_models"),
         ("quality_tier = 6", "quality_tier"),
         ('capabilities = ["telepathy"]', "telepathy"),
         ('[[models]]\nprovider = "q"\nkey = "b"', "models[2] (b).provider: No provider is named “q”"),
@@ -109,3 +120,61 @@ def test_a_file_saved_on_windows_reads_the_same_or_says_why_not():
     assert "UTF-8" in complaint(START.encode("utf-16"))
     config.apply("test", START.replace("\n", "\r\n").encode("utf-8-sig"))
     assert str(Model.objects.get()) == "p/a"
+
+
+def test_an_export_holds_what_follows_discovery_without_freezing_it(upstream):
+    def discover(usd):
+        entry = {"litellm_provider": "openai", "max_input_tokens": 9, "deprecation_date": "2030-01-01"}
+        prices = {"m": entry | dict.fromkeys(COSTS, usd / 1e6)}
+        providers.refresh_catalogue("test", "prices.json", json.dumps(prices).encode())
+        providers.discover("test", Provider.objects.get())
+
+    def facts():
+        row = Model.objects.get()
+        return row.usd_per_mtok_in, row.usd_per_mtok_out, row.quality_tier, row.retires_on
+
+    upstream.listing = ["m"]
+    apply(providers=[provider(base_url=upstream.url)])
+    discover(1)
+    apply(models=[{"provider": "local", "key": "m", "usd_per_mtok_in": 1, "retires_on": ""}])
+    exported = config.export().encode()
+    discover(10)
+    assert config.apply("test", exported)[0] == []
+    assert facts() == (1, 10, 5, None)
+
+    Provider.objects.all().delete()
+    config.apply("test", exported)
+    assert facts() == (1, 1, 3, None)
+    discover(10)
+    assert facts() == (1, 10, 5, None)
+
+    edited = tomllib.loads(exported.decode())
+    edited["models"][0]["usd_per_mtok_out"] = 4
+    apply(**edited)
+    discover(20)
+    assert facts() == (1, 4, 4, None)
+
+
+def test_an_export_keeps_the_owner_of_a_shared_key():
+    apply(
+        providers=[provider("z"), provider("a")], models=[model("m", provider=p, enabled=False) for p in "za"]
+    )
+    switch_models("test", Model.objects.all(), on=True)
+    exported = config.export().encode()
+    Provider.objects.all().delete()
+    config.apply("test", exported)
+    assert snapshot.build().names["m"] == "z/m"
+
+
+def test_an_unset_variable_does_not_erase_a_stored_key(monkeypatch):
+    monkeypatch.setenv("LOCAL_KEY", "sk-secret")
+    apply(providers=[provider(api_key_env="LOCAL_KEY")])
+    apply(providers=[provider(api_key_env="NOT_SET_ANYWHERE")])
+    assert Provider.objects.get().endpoint().api_key == "sk-secret"
+    apply(providers=[provider(api_key_env="")])
+    assert Provider.objects.get().endpoint().api_key == ""
+
+
+def test_regions_may_be_one_string():
+    apply(routing={"residency": "EU, us"})
+    assert RoutingSettings.load().options.residency == ["eu", "us"]

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.django_db
 
 
 def test_an_export_imports_as_itself_and_leaves_published_figures_out():
-    import_scores(score("a", cost_per_success_usd=0.00012), score("b", task_set="own", tokens=None))
+    import_scores(score("a", cost_per_success_usd=0.00012), score("b", task_set="own", latency_ms_p95=None))
     import_scores(score("c"), published=True)
     exported = evidence.export_scores(published=False)
     evidence.import_scores("test", msgspec.json.encode(exported), published=False)
@@ -36,6 +36,8 @@ def test_a_models_name_stands_for_its_family():
     ("entry", "said"),
     [
         (score("b", 96), "scores[2].quality"),
+        (score("b", True), "scores[2].quality"),
+        (score("b", measured_on="2026-12-011"), "year-month-day"),
         (score("b", tasks=0), "scores[2].tasks"),
         (score("b", age=-5), "scores[2].measured_on: This date is in the future"),
         (score("b", measured_on="01/02/2026"), "year-month-day"),

@@ -47,6 +47,7 @@ def listed(client, query):
 def test_filter_search_and_sort_live_in_the_url(admin):
     assert listed(admin, "q=BIG+oth") == ["other/big"]
     assert listed(admin, "provider=local&sort=-out") == ["local/big", "local/small", "local/unpriced"]
+    assert listed(admin, "q=local/big") == ["local/big"]
     assert listed(admin, "show=unpriced") == ["local/unpriced"]
     assert len(listed(admin, "sort=secret&page=x&show=odd")) == 4
 
@@ -151,3 +152,23 @@ def test_a_retirement_warns_lists_dependents_and_hands_the_names_over(admin):
     after = snapshot.build()
     assert {after.names["big"], after.names["local/big"], after.names["best"]} == {"local/small"}
     assert after.settings.reference_model == after.settings.classes["legal"].pin == "local/small"
+
+
+@pytest.mark.parametrize(
+    ("successor", "routing"), [({"retires_on": days_ago(1)}, {}), ({}, {"allow_models": ["local/big"]})]
+)
+def test_names_are_not_handed_to_a_model_that_would_refuse_them(admin, successor, routing):
+    apply(models=[model("big", retires_on=days_ago(-10)), model("small", **successor)], routing=routing)
+    assert (
+        "would be refused"
+        in submit(admin, f"/models/{row('big').pk}/retirement/", successor="local/small").text
+    )
+    assert snapshot.build().names["big"] == "local/big"
+
+
+def test_disabling_a_pinned_model_is_pointed_out_everywhere(admin):
+    apply(models=[model("big"), model("small")], routing={"mode": "on", "classes": {"legal": {"pin": "big"}}})
+    assert "classes.legal.pin" in admin.post("/models/", {"disable": row("big").pk}, headers=HTMX).text
+    assert "classes.legal.pin" in admin.get("/routing/").text
+    sentence = decide(snapshot.build(), Request(task_class="legal"), time.time()).sentence
+    assert sentence.startswith("The class is pinned to big, which is not enabled.")

@@ -58,7 +58,7 @@ def test_a_key_can_be_replaced_or_removed(admin, url):
 def test_a_stored_key_is_never_sent_to_a_new_host(admin, url, upstream):
     assert (
         "Enter it again"
-        in submit(admin, url, base_url=upstream.url.replace("127.0.0.1", "localhost"), test="1").text
+        in submit(admin, url, base_url=upstream.url.replace("http:", "https:"), test="1").text
     )
 
 

@@ -165,7 +165,7 @@ def test_totals_are_exact_and_dates_inclusive(api):
     store_calls(3)
     store_calls(1, age=29, agent="old")
     store_calls(1, age=30)
-    report = api("").json()
+    report = api("?since=&until=&group_by=").json()
     assert (report["label"], len(report["decisions"])) == ("estimated", 4)
     assert [report["totals"][name] for name in ("decisions", "routed", "cost_usd", "saving_usd")] == [
         4,
@@ -201,3 +201,12 @@ def test_the_decisions_list_pages_with_few_queries_and_leads_to_each(admin, djan
     assert len({record.id for record in first["records"] + second["records"]}) == 60
     page = admin.get(f"/decisions/{first['older']}/").text
     assert "&lt;script&gt;" in page and "−$0.03" in page
+
+
+def test_check_never_weighs_a_mistyped_request_as_a_prompt_and_its_fields_come_first(admin):
+    def check(document, **fields):
+        return admin.post("/routing/check/", {"text": json.dumps(document), **fields}).text
+
+    assert "`messages`" in check({"model": "gpt-5", "mesages": []})
+    assert "keeps gpt-5," in check(CHAT, model="gpt-5")
+    assert "Selected" in check(CHAT["messages"])

@@ -36,7 +36,15 @@ def running_gateway(tmp_path_factory, scripted_provider):
             provider("gone", f"http://127.0.0.1:{free_port()}/v1"),
         ],
         "models": [
-            model("small", 1, 2, context=8000, **tiers, capabilities=["streaming", "tools", "json_mode"]),
+            model(
+                "small",
+                1,
+                2,
+                context=8000,
+                max_output=4000,
+                **tiers,
+                capabilities=["streaming", "tools", "json_mode"],
+            ),
             model("mid", 2, 4, context=8000, **tiers),
             model("big", 10, 20, usd_per_mtok_cached=1, **tiers),
             model("impatient", 500, 500, "hasty", **special),

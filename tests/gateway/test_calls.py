@@ -1,10 +1,11 @@
 import json
 import threading
+import time
 
 import pytest
 
 from tests.support.install import bearer
-from tests.support.provider import DONE, answer, chunk, completion, frame, stream
+from tests.support.provider import DONE, USAGE, answer, chunk, completion, frame, stream
 
 HELLO = [{"role": "user", "content": "Hello"}]
 EXTRACTION = {"routing": {"task_class": "extraction"}}
@@ -108,7 +109,9 @@ def test_a_tool_loop_stays_on_the_model_that_began_it(gateway, upstream):
     result = {"role": "tool", "tool_call_id": "call_77", "content": "42"}
     history = [*HELLO, {"role": "assistant", "content": None, "tool_calls": [call]}, result]
     assert gateway.record(gateway.call(tools=TOOLS, messages=history))["served_by"] == "mid"
-    assert gateway.call(tools=TOOLS, messages=history + HELLO).json()["model"] == "small"
+    assert gateway.call(tools=TOOLS, messages=history + HELLO).json()["model"] == "mid"
+    ended = [*history, {"role": "assistant", "content": "It is 42."}, *HELLO]
+    assert gateway.call(tools=TOOLS, messages=ended).json()["model"] == "small"
 
 
 def test_the_reference_gets_the_prefix_that_a_switch_threw_away(gateway):
@@ -159,3 +162,47 @@ def test_no_prompt_reply_or_secret_is_stored_or_logged(gateway, upstream):
     stored = b"".join(path.read_bytes() for path in [gateway.log, *gateway.home.rglob("*")] if path.is_file())
     for secret in ("PRIVATE-", "provider-secret", gateway.caller):
         assert secret.encode() not in stored
+
+
+def test_a_callers_own_change_of_model_is_not_the_routers_loss(gateway):
+    for name in ("small", "big"):
+        response = gateway.call(name, routing={"conversation_id": "c2"})
+    assert gateway.record(response)["saving_usd"] == 0
+
+
+def test_an_output_limit_is_lowered_for_the_routers_choice_but_not_for_the_callers(gateway, upstream):
+    gateway.call(max_tokens=50_000)
+    gateway.call("small", max_tokens=50_000)
+    assert [(call["model"], call["max_tokens"]) for call in upstream.calls] == [
+        ("small", 4000),
+        ("small", 50_000),
+    ]
+
+
+def test_a_caller_who_stops_at_the_finish_reason_has_a_complete_record(gateway, upstream):
+    upstream.scripts["small"] = stream(chunk(content="a"), chunk("stop"), 0.2, frame({"usage": USAGE}), DONE)
+    with gateway.sdk(gateway.caller).chat.completions.create(
+        model="auto", messages=HELLO, stream=True
+    ) as chunks:
+        next(each for each in chunks if each.choices[0].finish_reason)
+    record = gateway.record(chunks.response)
+    assert (record["status"], record["usage_estimated"]) == ("ok", False)
+
+
+def test_a_stream_of_one_chunk_is_still_a_stream_even_with_half_an_emoji(gateway, upstream):
+    upstream.scripts["small"] = stream(chunk("stop", content="\ud83d"), DONE)
+    response = gateway.call(stream=True)
+    assert response.headers["content-type"].startswith("text/event-stream")
+    assert (response.content, response.headers["x-pointsman-model"]) == (
+        chunk("stop", content="\ud83d") + DONE,
+        "small",
+    )
+
+
+def test_a_slow_reader_does_not_time_the_provider_out(gateway, upstream):
+    upstream.scripts["impatient"] = stream(*[chunk(content="x" * 100_000)] * 150, DONE)
+    with gateway.sdk(gateway.caller).chat.completions.create(
+        model="impatient", messages=HELLO, stream=True
+    ) as chunks:
+        time.sleep(1)
+        assert len(list(chunks)) == 150

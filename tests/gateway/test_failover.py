@@ -159,3 +159,19 @@ def test_a_caller_who_leaves_cancels_the_provider_and_is_recorded(gateway, upstr
     )
     assert (record["status"], upstream.called) == ("aborted", ["small"])
     assert "Traceback" not in gateway.log.read_text()
+
+
+def test_an_overflow_on_the_routers_choice_always_leaves_the_named_model(gateway, upstream):
+    upstream.scripts["small"] = error(400, code="context_length_exceeded")
+    assert gateway.call("mid", routing={"task_class": "extraction"}).json()["model"] == "mid"
+
+
+def test_a_failed_call_saves_nothing(gateway, upstream):
+    upstream.scripts["small"] = stream(chunk(content="Half"), CUT)
+    record = gateway.record(gateway.call("big", stream=True, routing={"task_class": "extraction"}))
+    assert (record["status"], record["saving_usd"]) == ("failed", 0)
+
+
+def test_a_providers_key_is_taken_out_of_its_error(gateway, upstream):
+    upstream.scripts["small"] = error(400, "Bad request with provider-secret")
+    assert gateway.call().json()["error"]["message"] == "Bad request with [the provider's key]"

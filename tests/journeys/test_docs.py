@@ -17,3 +17,12 @@ def test_the_manuals_examples_work_together(install, upstream):
     program = example("README.md", "python").replace("http://127.0.0.1:8000", install.start().url)
     output = subprocess.check_output([sys.executable, "-c", program.replace("pm_YOUR_KEY", key)], text=True)
     assert output == "small Hello from small\n"
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(
+                "^#+ (.*)", (page.parent / path if path else page).read_text(), re.MULTILINE
+            )
+            assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)], page

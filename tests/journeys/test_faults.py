@@ -91,6 +91,7 @@ def test_a_call_keeps_the_prices_that_it_began_with(install, upstream, key):
     with ThreadPoolExecutor() as pool:
         reply = pool.submit(install.chat, key, "small", stream=True)
         eventually(lambda: upstream.calls)
+        upstream.scripts.clear()
         change(install, "small", usd_per_mtok_in=1000)
         eventually(
             lambda: (

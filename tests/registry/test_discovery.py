@@ -185,3 +185,25 @@ def test_a_compatible_server_gets_makers_prices_but_no_hosts_prices_for_open_mod
     assert Model.objects.get(key="gemini-2.5-pro").latency_tier == 2
     apply(providers=[{"name": "local", "price_list": "groq"}])
     assert discover().need_price == []
+
+
+def test_a_fragment_of_an_entry_changes_only_what_it_states():
+    load(alpha={"litellm_provider": "OpenAI", "input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6})
+    assert Change.objects.first().before["openai/alpha"]["usd_per_mtok_in"] == "0.05"
+    discover()
+    assert (alpha().usd_per_mtok_in, alpha().context, alpha().capabilities) == (
+        1,
+        8000,
+        ["streaming", "vision"],
+    )
+
+
+def test_a_price_that_the_price_list_does_not_have_is_pointed_out():
+    discover()
+    apply(providers=[{"name": "local", "price_list": "groq"}])
+    assert "1 kept a price" in str(discover())
+
+
+def test_an_odd_field_does_not_cost_the_listing(upstream):
+    upstream.listing = [{"id": "alpha", "shutdown_date": 1800000000, "meta": "x", "context_length": [1]}]
+    assert discover().added == ["alpha"]

@@ -119,3 +119,8 @@ def test_an_allow_list_whose_models_are_all_disabled_allows_nothing():
 def test_a_model_is_retired_from_its_date():
     apply(models=[{"provider": "local", "key": "small", "retires_on": days_ago(0)}])
     assert row().reason == "retired"
+
+
+def test_allowing_an_id_does_not_allow_a_resellers_key_that_looks_like_it():
+    apply(models=[model("local/big", 0, 0, "other")], routing={"allow_models": ["local/big"]})
+    assert ask("auto").route == ("local/big",)

@@ -10,11 +10,15 @@ class Fields(HTMLParser):
         self._select = None
         self.feed(html)
 
+    def handle_endtag(self, tag):
+        if tag == "select":
+            self._select = None
+
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
         if tag == "select":
             self._select, self._first = attrs["name"], True
-        elif tag == "option" and (self._first or "selected" in attrs):
+        elif tag == "option" and self._select and (self._first or "selected" in attrs):
             self.values[self._select], self._first = [attrs.get("value", "")], False
         elif tag == "input" and "name" in attrs and attrs.get("type") != "file":
             ticks = attrs.get("type") in ("checkbox", "radio")

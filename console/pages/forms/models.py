@@ -1,13 +1,14 @@
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
 from django import forms
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Concat
 from msgspec.structs import asdict
 
 from console.actions.models import alias_target
 from console.pages.forms.base import RowForm
+from console.pages.forms.widgets import choices, model_choice
 from models_registry import priors
 from models_registry.facts import CAPABILITIES, PRICE_FIELDS
 from models_registry.models import Alias, Model
@@ -26,10 +27,6 @@ SORTS = {
 }
 
 
-def choices(values: Iterable[str], blank: str | None = None) -> list[tuple[str, str]]:
-    return ([] if blank is None else [("", blank)]) + [(value, value) for value in values]
-
-
 class ModelFilter(forms.Form):
     q = forms.CharField(required=False, max_length=200)
     provider = forms.CharField(required=False)
@@ -46,7 +43,7 @@ class ModelFilter(forms.Form):
         if given.get("provider"):
             rows = rows.filter(provider__name=given["provider"])
         for word in given.get("q", "").split():
-            rows = rows.filter(Q(key__icontains=word) | Q(provider__name__icontains=word))
+            rows = rows.alias(name=Concat("provider__name", Value("/"), "key")).filter(name__icontains=word)
         sort = given.get("sort") or "model"
         column = F(SORTS[sort.removeprefix("-")])
         order = column.desc(nulls_last=True) if sort.startswith("-") else column.asc(nulls_last=True)
@@ -149,8 +146,6 @@ def enabled_ids() -> list[str]:
 
 
 class AliasForm(RowForm, forms.ModelForm[Alias]):
-    target = forms.ChoiceField(label="Leads to")
-
     class Meta:
         model = Alias
         fields = ["name"]
@@ -158,9 +153,8 @@ class AliasForm(RowForm, forms.ModelForm[Alias]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["target"] = self.instance.target
-        targets = dict.fromkeys(["auto", self.instance.target, *enabled_ids()])
-        self.fields["target"].choices = choices(targets)  # type: ignore[attr-defined]
+        targets = list(dict.fromkeys(["auto", self.instance.target, *enabled_ids()]))
+        self.fields["target"] = model_choice(targets, label="Leads to", initial=self.instance.target)
 
     def alias(self) -> Alias:
         alias: Alias = self.instance
@@ -171,10 +165,9 @@ class AliasForm(RowForm, forms.ModelForm[Alias]):
 class SuccessorForm(forms.Form):
     def __init__(self, data: Any, model: Model) -> None:
         super().__init__(data)
-        self.fields["successor"] = forms.ChoiceField(
+        self.fields["successor"] = model_choice(
+            [each for each in enabled_ids() if each != str(model)],
+            "Choose an enabled model",
             label="Send its names to",
-            choices=choices(
-                (each for each in enabled_ids() if each != str(model)), "Choose an enabled model"
-            ),
             initial=f"{model.provider}/{model.successor}",
         )

@@ -1,35 +1,43 @@
 """These forms only read what was typed. `RoutingOptions` decides what is valid."""
 
+import re
 from typing import Any, get_args
 
 import msgspec
 from django import forms
 
+from console.gateway import parsing
 from console.pages.forms.base import Versioned
-from console.pages.forms.models import choices, enabled_ids
+from console.pages.forms.models import enabled_ids
+from console.pages.forms.widgets import ModelTicks, choices, model_choice
 from models_registry.models import Score
 from routing.models import RoutingSettings
 from routing.options import ClassOptions, RoutingOptions, WeightOptions
 from routing.scoring.snapshot import AUTO, Mode, Strategy
 
+REQUEST_JSON = re.compile(r'[{\[].*"(?:model|messages|role)"\s*:', re.DOTALL)
 SHARE = {"min": 0, "max": 1, "step": "any", "placeholder": "0 to 1"}
+
+
+def model_input(placeholder: str) -> forms.TextInput:
+    """All of these suggest from the page's one list of models."""
+    return forms.TextInput({"list": "models", "placeholder": placeholder, "autocomplete": "off"})
 
 
 class ClassForm(forms.Form):
     name = forms.CharField(label="Task class", required=False)
     bar = forms.FloatField(required=False, widget=forms.NumberInput(SHARE))
     max_latency_ms = forms.IntegerField(label="Slowest p95 (ms)", required=False)
-
-    def __init__(self, *args: Any, models: list[str], **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["pin"] = forms.ChoiceField(required=False, choices=choices(models, "None"))
-        self.fields["escalate_to"] = forms.ChoiceField(
-            required=False, choices=choices(models, "The reference")
-        )
+    pin = forms.CharField(required=False, widget=model_input("None"))
+    escalate_to = forms.CharField(required=False, widget=model_input("The reference"))
 
     def clean(self) -> None:
-        if not self.cleaned_data.get("name") and any(v not in (None, "") for v in self.cleaned_data.values()):
+        name = self.cleaned_data.get("name")
+        has_values = any(self[setting].data for setting in ClassOptions.model_fields)
+        if has_values and not name:
             self.add_error("name", "Name the class, or clear its other fields to remove it.")
+        elif name and not has_values and not self.initial:
+            self.add_error("name", "Give it a bar, a pin or a limit. A class needs no entry to be used.")
 
 
 class ClassFormSet(forms.BaseFormSet[ClassForm]):
@@ -71,10 +79,12 @@ class SettingsForm(Versioned, forms.Form):
         self.remember(settings)
 
         # A name that a setting already holds stays on offer, even while its model is disabled.
-        models = list(dict.fromkeys([*enabled_ids(), *(name for _, name in options.model_names())]))
-        self.fields["reference_model"] = forms.ChoiceField(
+        self.model_ids, self.idle = enabled_ids(), settings.idle_places()
+        models = list(dict.fromkeys([*self.model_ids, *(name for _, name in options.model_names())]))
+        self.fields["reference_model"] = model_choice(
+            models,
+            "auto: the cheapest of the top quality tier",
             required=False,
-            choices=choices(models, "auto: the cheapest of the top quality tier"),
             help_text="Savings are measured against it, unless the caller named a model that is a candidate.",
         )
         for name, label, help_text in (
@@ -85,13 +95,13 @@ class SettingsForm(Versioned, forms.Form):
                 label=label,
                 required=False,
                 choices=choices(models),
-                widget=forms.CheckboxSelectMultiple,
+                widget=ModelTicks,
                 help_text=help_text,
             )
         names = sorted({*options.classes, *Score.objects.values_list("task_class", flat=True).distinct()})
         rows = [{"name": name} | options.classes.get(name, ClassOptions()).model_dump() for name in names]
         formset = forms.formset_factory(ClassForm, ClassFormSet)
-        self.classes = formset(data, initial=rows, prefix="classes", form_kwargs={"models": models})
+        self.classes = formset(data, initial=rows, prefix="classes")
 
     def is_valid(self) -> bool:
         return all([super().is_valid(), self.classes.is_valid()])
@@ -104,7 +114,6 @@ class SettingsForm(Versioned, forms.Form):
             if any(value not in (None, "") for value in values.values()):
                 classes[row["name"].lower()] = values
         return {name: given[name] for name in RoutingOptions.model_fields if name in given} | {
-            "residency": given["residency"].replace(",", " ").split(),
             "weights": {axis: given[f"weights_{axis}"] for axis in WeightOptions.model_fields},
             "classes": classes,
         }
@@ -115,16 +124,18 @@ class CheckForm(forms.Form):
         label="A prompt, or a request's JSON",
         widget=forms.Textarea({"rows": 5, "placeholder": "Summarise this report in three sentences."}),
     )
-    model = forms.CharField(required=False, widget=forms.TextInput({"placeholder": AUTO}))
+    model = forms.CharField(required=False, widget=model_input(AUTO))
     task_class = forms.CharField(required=False)
     strategy = forms.ChoiceField(required=False, choices=choices(get_args(Strategy), "None"))
 
     def chat_request(self) -> bytes:
-        text: str = self.cleaned_data["text"]
-        if text.startswith("{") and '"messages"' in text:
-            return text.encode()
-        model = self.cleaned_data["model"] or AUTO
-        return msgspec.json.encode({"model": model, "messages": [{"role": "user", "content": text}]})
-
-    def hints(self) -> dict[str, Any]:
-        return {name: value for name in ("task_class", "strategy") if (value := self.cleaned_data[name])}
+        """Raises `GatewayError`. The fields under the text come before what a pasted request says."""
+        text, model = self.cleaned_data["text"], self.cleaned_data["model"]
+        if REQUEST_JSON.match(text):
+            body = parsing.decode((f'{{"messages": {text}}}' if text[0] == "[" else text).encode())
+        else:
+            body = {"messages": [{"role": "user", "content": text}]}
+        hints = {name: value for name in ("task_class", "strategy") if (value := self.cleaned_data[name])}
+        if isinstance(pasted_hints := body.get("routing") or {}, dict):
+            body["routing"] = pasted_hints | hints
+        return msgspec.json.encode(body | {"model": model or body.get("model", AUTO)})

@@ -153,3 +153,15 @@ def test_a_strategy_weighs_only_the_survivors():
 def test_with_nothing_proven_auto_avoids_models_measured_below_the_bar():
     assert sorted(route(ask(on(small=score(0.5))))) == ["big", "mid"]
     assert len(ask(on(small=score(0.5), mid=score(0.5), big=score(0.5))).route) == 3
+
+
+def test_the_table_prices_an_unscored_reference_for_the_same_work_as_the_saving():
+    decision = ask(on(small=score(output_tokens=100)), "big")
+    small, big = (rows(decision)[key].estimated_cost for key in ("small", "big"))
+    assert (big / 1e12, decision.saving) == (0.011, big - small)
+
+
+def test_measured_token_counts_are_never_compared_with_guessed_ones():
+    models = [model("cheap", 1), model("dear", 1.2)]
+    decision = ask(on(models, dear=score(1.0, tasks=3, output_tokens=1)))
+    assert (route(decision)[0], decision.strongest) == ("cheap", "p/cheap")

@@ -2,6 +2,7 @@ import pytest
 
 from routing.scoring.decision import Reference
 from routing.scoring.field import GATES
+from routing.scoring.request import Turn
 from routing.scoring.snapshot import Conditions, Policy, TaskClass
 from tests.support.scoring import CLASS, NOW, ask, model, route, rows, score, snapshot
 
@@ -140,3 +141,15 @@ def test_the_reference_is_the_callers_then_the_workspaces_then_the_strongest():
     assert ask(chosen).reference == Reference("p/bigger", "workspace")
     assert ask(snapshot(MODELS)).reference == Reference("p/big", "strongest")
     assert ask(chosen, "small").saving_vs_strongest / 1e12 == 0.0135
+
+
+def test_a_cost_cap_counts_every_choice():
+    asked = {"output_tokens": 100, "output_limited": True, "max_cost": 2 * 10**9}
+    assert route(ask(snapshot(MODELS), **asked)) == ["small"]
+    assert route(ask(snapshot(MODELS), choices=128, **asked)) == []
+
+
+def test_shadow_follows_the_conversation_that_on_would_have_had():
+    field = snapshot([model("small", 5, cached=0.5), model("big", 10, cached=1)], mode="shadow", **PROVEN)
+    history = {"tool_loop_model": "p/big", "turns": (Turn("p/big", NOW, 99_000, "big", "p/small"),)}
+    assert route(ask(field, "big", input_tokens=100_000, **history).shadow)[0] == "small"

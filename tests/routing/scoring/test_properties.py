@@ -18,7 +18,11 @@ one_of = st.sampled_from
 some_id = one_of([None, None, None, *IDS])
 some_ids = st.frozensets(one_of(IDS), max_size=2)
 scores = st.builds(
-    cache(score), one_of([0.5, 0.9, 0.99]), one_of([5, 2000, 2000]), one_of([False, False, True])
+    cache(score),
+    one_of([0.5, 0.9, 0.99]),
+    one_of([5, 2000, 2000]),
+    one_of([False, False, True]),
+    output_tokens=one_of([20, 500, 3000]),
 )
 thorough = settings(max_examples=300)
 
