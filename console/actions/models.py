@@ -9,7 +9,8 @@ from django.utils import timezone
 from console.accounts import changes
 from console.accounts.models import ApiKey
 from models_registry import names
-from models_registry.models import Alias, Model, notice_date
+from models_registry.models import Alias, Model
+from models_registry.models.model import notice_date
 from routing import snapshot
 from routing.ledger import queries
 from routing.models import RoutingSettings

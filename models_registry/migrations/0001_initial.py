@@ -2,7 +2,8 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
-import models_registry.models
+import models_registry.models.model
+import models_registry.models.provider
 import models_registry.validators
 
 
@@ -130,7 +131,7 @@ class Migration(migrations.Migration):
                     "capabilities",
                     models.JSONField(
                         blank=True,
-                        default=models_registry.models.assumed_capabilities,
+                        default=models_registry.models.model.assumed_capabilities,
                         validators=[models_registry.validators.capabilities],
                     ),
                 ),
@@ -193,7 +194,10 @@ class Migration(migrations.Migration):
                         ],
                     ),
                 ),
-                ("kind", models.CharField(choices=models_registry.models.kind_labels, max_length=30)),
+                (
+                    "kind",
+                    models.CharField(choices=models_registry.models.provider.kind_labels, max_length=30),
+                ),
                 (
                     "base_url",
                     models.CharField(

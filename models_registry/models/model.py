@@ -1,9 +1,6 @@
-import os
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import msgspec
 from django.core.exceptions import ValidationError
@@ -11,94 +8,13 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from models_registry import credentials, priors, validators
-from models_registry.adapters import KINDS
-from models_registry.adapters.base import Endpoint
+from models_registry import priors, validators
 from models_registry.facts import CAPABILITIES, PRICE_FIELDS, Facts, LongContext
+from models_registry.models.provider import Provider
 from models_registry.money import plain
 from models_registry.prices import Prices, Rate
 
 RETIREMENT_NOTICE = timedelta(days=60)
-
-
-class Revision(models.Model):
-    """One row that counts the changes which gateways must follow."""
-
-    number = models.BigIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return str(self.number)
-
-    @classmethod
-    def current(cls) -> int:
-        return cls.objects.values_list("number", flat=True).first() or 0
-
-    @classmethod
-    def bump(cls) -> None:
-        """Call it first in a transaction: it also makes writers take turns."""
-        if not cls.objects.update(number=models.F("number") + 1):
-            cls.objects.create(pk=1, number=1)
-
-
-def kind_labels() -> dict[str, str]:
-    return {name: kind.label for name, kind in KINDS.items()}
-
-
-class Provider(models.Model):
-    name = models.CharField(max_length=50, unique=True, validators=[validators.provider_name])
-    kind = models.CharField(max_length=30, choices=kind_labels)
-    base_url = models.CharField("base URL", max_length=500, blank=True, validators=[validators.base_url])
-    sealed_api_key = models.TextField(blank=True)
-    api_key_set_at = models.DateTimeField(null=True, blank=True)
-    api_key_env = models.CharField(max_length=100, blank=True, validators=[validators.variable_name])
-    region = models.CharField(max_length=40, blank=True, validators=[validators.one_line])
-    price_list = models.CharField(max_length=60, blank=True)
-    timeout_seconds = models.FloatField(
-        "time-out (seconds)", default=300, validators=[MinValueValidator(0.1), MaxValueValidator(3600)]
-    )
-    tested_at = models.DateTimeField(null=True, blank=True)
-    test_error = models.CharField(max_length=200, blank=True)
-
-    class Meta:
-        ordering = ["name"]
-
-    def __str__(self) -> str:
-        return self.name
-
-    def clean(self) -> None:
-        self.region = self.region.strip().lower()
-        self.base_url = self.base_url.rstrip("/").removesuffix("/chat/completions")
-        if self.kind in KINDS and not self.base_url:
-            self.base_url = KINDS[self.kind].base_url
-            if not self.base_url:
-                raise ValidationError({"base_url": "This kind of provider needs an address."})
-
-    def set_api_key(self, secret: str) -> None:
-        validators.credential(secret)
-        if secret != credentials.unseal(self.sealed_api_key):
-            self.sealed_api_key = credentials.seal(secret)
-            self.api_key_set_at = timezone.now() if secret else None
-
-    @property
-    def api_key_is_readable(self) -> bool:
-        return credentials.unseal(self.sealed_api_key) is not None
-
-    def endpoint(self) -> Endpoint:
-        url = urlsplit(self.base_url)
-        local = url.hostname in ("localhost", "127.0.0.1", "::1")
-        return Endpoint(
-            self.kind,
-            self.base_url,
-            os.environ.get(self.api_key_env, "").strip() or credentials.unseal(self.sealed_api_key) or "",
-            self.timeout_seconds,
-            None if local or proxy_bypass(url.netloc) else getproxies().get(url.scheme),
-        )
-
-    def state(self) -> dict[str, Any]:
-        names = ("kind", "base_url", "api_key_env", "api_key_set_at", "region", "price_list")
-        return {name: getattr(self, name) for name in names} | {
-            "timeout_seconds": float(self.timeout_seconds)
-        }
 
 
 def price_field(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
@@ -232,65 +148,3 @@ def rate(source: Model | LongContext, above_tokens: int = 0) -> Rate:
 
 def notice_date() -> date:
     return timezone.now().date() + RETIREMENT_NOTICE
-
-
-class Alias(models.Model):
-    """A name of the admin's own. It comes before any model's key, so it can also take one over."""
-
-    name = models.CharField(
-        max_length=251, unique=True, validators=[validators.one_line, validators.not_auto]
-    )
-    model = models.ForeignKey(Model, models.PROTECT, null=True, blank=True, related_name="aliases")
-
-    class Meta:
-        ordering = ["name"]
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def target(self) -> str:
-        return str(self.model) if self.model else "auto"
-
-    def state(self) -> dict[str, Any]:
-        return {"model": self.target}
-
-
-class CatalogueUpdate(models.Model):
-    """One row: the catalogue as an admin last refreshed it."""
-
-    packed = models.BinaryField()
-
-    def __str__(self) -> str:
-        return "catalogue"
-
-
-class Score(models.Model):
-    """One measurement of a model family on a task class. Older ones are kept; the newest counts."""
-
-    class Source(models.TextChoices):
-        OWN = "own"
-        STANDARD = "standard"
-        PUBLISHED = "published"
-
-    family = models.CharField(max_length=200)
-    task_class = models.CharField(max_length=64)
-    source = models.CharField(max_length=10, choices=Source)
-    quality = models.FloatField()
-    tasks = models.PositiveIntegerField()
-    tokens = models.JSONField()
-    latency_ms_p95 = models.FloatField(null=True)
-    cost_per_success_usd = models.DecimalField(max_digits=18, decimal_places=12, null=True)
-    suite_version = models.CharField(max_length=40)
-    measured_on = models.DateField()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["task_class", "family", "source", "suite_version", "measured_on"],
-                name="one_score_per_measurement",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.family} on {self.task_class} ({self.source})"

@@ -1,0 +1,100 @@
+"""The database is the truth: applying a file changes only what the file names."""
+
+import os
+
+import msgspec
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from console.accounts import changes
+from console.accounts.models import Change
+from console.actions import problems
+from console.actions.config.schema import (
+    AliasEntry,
+    ModelEntry,
+    ProviderEntry,
+    read,
+)
+from console.actions.models import alias_target, save_model
+from console.actions.providers import save_provider
+from console.actions.routing import change_settings
+from models_registry.facts import Facts
+from models_registry.models import Alias, Model, Provider
+
+
+def apply(actor: str, raw: bytes, dry_run: bool = False) -> tuple[list[Change], list[str]]:
+    """What changed, and what is allowed but probably not meant."""
+    file = read(raw)
+    with changes.writing():
+        last_change = Change.objects.values_list("id", flat=True).first() or 0
+        for index, provider in enumerate(file.providers):
+            with problems.at(f"{problems.place('providers', index)} ({provider.name})"):
+                apply_provider(actor, provider)
+        providers = Provider.objects.prefetch_related("models").in_bulk(field_name="name")
+        rows = {(name, row.key): row for name, each in providers.items() for row in each.models.all()}
+        for index, model in enumerate(file.models):
+            with problems.at(f"{problems.place('models', index)} ({model.key})"):
+                if model.provider not in providers:
+                    raise ValidationError({"provider": f"No provider is named “{model.provider}”."})
+                row = rows.get((model.provider, model.key))
+                apply_model(actor, row or Model(provider=providers[model.provider], key=model.key), model)
+        for index, alias in enumerate(file.aliases):
+            with problems.at(f"{problems.place('aliases', index)} ({alias.name})"):
+                apply_alias(actor, alias)
+        with problems.at("routing"):
+            change_settings(actor, file.routing)
+        result = list(Change.objects.filter(id__gt=last_change).reverse()), warnings()
+        transaction.set_rollback(dry_run)
+    return result
+
+
+def apply_provider(actor: str, entry: ProviderEntry) -> None:
+    provider = Provider.objects.filter(name=entry.name).first() or Provider()
+    if "api_key_env" in entry.model_fields_set:
+        # A copy is stored, so that a server started without the variable still has the key.
+        secret = os.environ.get(entry.api_key_env, "").strip()
+        if secret or (provider.api_key_env and not entry.api_key_env):
+            provider.set_api_key(secret)
+    for name in entry.model_fields_set:
+        setattr(provider, name, getattr(entry, name))
+    save_provider(actor, provider)
+
+
+def apply_model(actor: str, model: Model, entry: ModelEntry) -> None:
+    before = model.state()
+    values, following = entry.columns(), entry.following.columns()
+    follows = {name for name, value in values.items() if name in following and following[name] == value}
+    # Until discovery has run here, it is the file that knows what was discovered.
+    unseen = {
+        name: values[name] for name in follows & {*Facts.__struct_fields__} if name not in model.discovered
+    }
+    model.discovered |= msgspec.json.decode(msgspec.json.encode(unseen))
+    if "usd_per_mtok_in" in unseen and model.listed is None:
+        model.listed = True
+    for name in values.keys() - follows:
+        setattr(model, name, values[name])
+    model.overrides = sorted({*model.overrides, *values} - follows)
+    if "enabled" in entry.model_fields_set:
+        model.switch(entry.enabled)
+    if model.pk is None or model.state() != before:
+        save_model(actor, model, ())
+
+
+def apply_alias(actor: str, entry: AliasEntry) -> None:
+    alias = Alias.objects.filter(name=entry.name).first() or Alias(name=entry.name)
+    alias.model = alias_target(entry.model)
+    changes.save(actor, alias)
+
+
+def warnings() -> list[str]:
+    keyless = [
+        f"{provider.api_key_env} is not set, so {provider} has no key unless the server is started with it."
+        for provider in Provider.objects.exclude(api_key_env="")
+        if not provider.endpoint().api_key
+    ]
+    enabled = Model.objects.filter(enabled_at__isnull=False).select_related("provider")
+    return keyless + [
+        f"{model} is enabled, but gets no calls until it has a price."
+        for model in enabled
+        if not model.priced
+    ]

@@ -1,0 +1,106 @@
+"""What a configuration file may say."""
+
+import tomllib
+from collections import Counter
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any
+
+from django.core.exceptions import ValidationError
+from pydantic import BeforeValidator, Field, field_validator
+
+from console.actions import problems
+from models_registry.facts import CAPABILITIES
+from models_registry.models import Model
+from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
+from routing.options import Strict, lower_case
+
+Word = Annotated[str, BeforeValidator(lower_case)]
+Price = Annotated[Decimal, Field(ge=0, le=MAX_USD_PER_MTOK, decimal_places=6)]
+
+
+class ProviderEntry(Strict):
+    name: str
+    kind: Word = ""
+    base_url: str = ""
+    api_key_env: str = ""
+    region: str = ""
+    price_list: Word = ""
+    timeout_seconds: float = 300
+
+
+class LongContextEntry(Strict):
+    above_tokens: int = Field(ge=1, le=MAX_TOKENS)
+    usd_per_mtok_in: Price
+    usd_per_mtok_out: Price
+    usd_per_mtok_cached: Price | None = None
+    usd_per_mtok_cache_write: Price | None = None
+
+
+class ModelFields(Strict):
+    context: int | None = None
+    max_output: int | None = None
+    usd_per_mtok_in: Price | None = None
+    usd_per_mtok_out: Price | None = None
+    usd_per_mtok_cached: Price | None = None
+    usd_per_mtok_cache_write: Price | None = None
+    long_context: list[LongContextEntry] = []
+    capabilities: list[Word] = []
+    quality_tier: int | None = None
+    latency_tier: int | None = None
+    family: str | None = None
+    retires_on: date | None = None
+    successor: str | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def empty_clears(cls, value: Any) -> Any:
+        return None if value == "" else value
+
+    def columns(self) -> dict[str, Any]:
+        """The values that were given, as a model's row holds them."""
+        values = self.model_dump(exclude_unset=True, include=set(Model.EDITABLE))
+        if "long_context" in values:
+            values["long_context"] = Model.long_context_json(values["long_context"])
+        if "capabilities" in values and set(self.capabilities) <= set(CAPABILITIES):
+            values["capabilities"] = [name for name in CAPABILITIES if name in self.capabilities]
+        return values | {name: values[name] or "" for name in ("successor", "family") if name in values}
+
+
+class ModelEntry(ModelFields):
+    provider: str
+    key: str
+    enabled: bool = False
+    # An export repeats here the values that no admin set, so that applying it does not freeze them.
+    following: ModelFields = ModelFields()
+
+
+class AliasEntry(Strict):
+    name: str
+    model: str
+
+
+class ConfigFile(Strict):
+    providers: list[ProviderEntry] = []
+    models: list[ModelEntry] = []
+    aliases: list[AliasEntry] = []
+    routing: dict[str, Any] = {}
+
+
+def read(raw: bytes) -> ConfigFile:
+    try:
+        document = tomllib.loads(problems.within_limit(raw).decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValidationError("The file is not UTF-8 text, which TOML requires. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise ValidationError(f"The file is not valid TOML: {error}.") from None
+    with problems.at():
+        file = ConfigFile.model_validate(document)
+    for table, entries in {
+        "providers": [entry.name for entry in file.providers],
+        "models": [f"{entry.provider}/{entry.key}" for entry in file.models],
+        "aliases": [entry.name for entry in file.aliases],
+    }.items():
+        if twice := [name for name, count in Counter(entries).items() if count > 1]:
+            raise ValidationError({table: f"“{twice[0]}” is there more than once."})
+    return file

@@ -1,0 +1,74 @@
+import os
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from models_registry import credentials, validators
+from models_registry.adapters import KINDS
+from models_registry.adapters.base import Endpoint
+
+
+def kind_labels() -> dict[str, str]:
+    return {name: kind.label for name, kind in KINDS.items()}
+
+
+class Provider(models.Model):
+    name = models.CharField(max_length=50, unique=True, validators=[validators.provider_name])
+    kind = models.CharField(max_length=30, choices=kind_labels)
+    base_url = models.CharField("base URL", max_length=500, blank=True, validators=[validators.base_url])
+    sealed_api_key = models.TextField(blank=True)
+    api_key_set_at = models.DateTimeField(null=True, blank=True)
+    api_key_env = models.CharField(max_length=100, blank=True, validators=[validators.variable_name])
+    region = models.CharField(max_length=40, blank=True, validators=[validators.one_line])
+    price_list = models.CharField(max_length=60, blank=True)
+    timeout_seconds = models.FloatField(
+        "time-out (seconds)", default=300, validators=[MinValueValidator(0.1), MaxValueValidator(3600)]
+    )
+    tested_at = models.DateTimeField(null=True, blank=True)
+    test_error = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        self.region = self.region.strip().lower()
+        self.base_url = self.base_url.rstrip("/").removesuffix("/chat/completions")
+        if self.kind in KINDS and not self.base_url:
+            self.base_url = KINDS[self.kind].base_url
+            if not self.base_url:
+                raise ValidationError({"base_url": "This kind of provider needs an address."})
+
+    def set_api_key(self, secret: str) -> None:
+        validators.credential(secret)
+        if secret != credentials.unseal(self.sealed_api_key):
+            self.sealed_api_key = credentials.seal(secret)
+            self.api_key_set_at = timezone.now() if secret else None
+
+    @property
+    def api_key_is_readable(self) -> bool:
+        return credentials.unseal(self.sealed_api_key) is not None
+
+    def endpoint(self) -> Endpoint:
+        url = urlsplit(self.base_url)
+        local = url.hostname in ("localhost", "127.0.0.1", "::1")
+        return Endpoint(
+            self.kind,
+            self.base_url,
+            os.environ.get(self.api_key_env, "").strip() or credentials.unseal(self.sealed_api_key) or "",
+            self.timeout_seconds,
+            None if local or proxy_bypass(url.netloc) else getproxies().get(url.scheme),
+        )
+
+    def state(self) -> dict[str, Any]:
+        names = ("kind", "base_url", "api_key_env", "api_key_set_at", "region", "price_list")
+        return {name: getattr(self, name) for name in names} | {
+            "timeout_seconds": float(self.timeout_seconds)
+        }
