@@ -2,9 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -16,6 +17,7 @@ from models_registry.words import some
 # By price list, then model key. None marks a model that is known not to serve chat completions.
 PriceLists = dict[str, dict[str, Facts | None]]
 Entry = dict[str, Any]
+PriceListName = Annotated[str, msgspec.Meta(pattern=r"^\s*[A-Za-z0-9_./-]*[A-Za-z0-9]\s*$")]
 
 COSTS = (
     "input_cost_per_token",
@@ -49,7 +51,7 @@ def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
         entry = document[name]
         try:
             if "alias_of" not in entry:
-                price_list = entry["litellm_provider"].lower()
+                price_list = msgspec.convert(entry["litellm_provider"], PriceListName).strip().lower()
                 facts = facts_from(entry, price_list, today)
                 lists.setdefault(price_list, {})[name.removeprefix(f"{price_list}/")] = facts
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
@@ -63,7 +65,7 @@ def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
 
 def facts_from(entry: Entry, price_list: str, today: date) -> Facts | None:
     endpoints = entry.get("supported_endpoints") or ["/v1/chat/completions"]
-    if entry.get("mode", "chat").lower() != "chat" or "/v1/chat/completions" not in endpoints:
+    if entry.get("mode", "chat").strip().lower() != "chat" or "/v1/chat/completions" not in endpoints:
         return None
     for change in sorted(entry.get("scheduled_pricing", ()), key=lambda change: change["effective_at"]):
         if change["effective_at"][:10] <= today.isoformat():
@@ -108,10 +110,11 @@ def prices(entry: Entry, suffix: str = "") -> list[Decimal | None]:
 def per_million(usd_per_token: Any) -> Decimal | None:
     if usd_per_token is None:
         return None
-    usd = plain(round(Decimal(usd_per_token).scaleb(6), 6))
-    if not 0 <= usd <= MAX_USD_PER_MTOK:
-        raise ValueError(f"a price of ${usd} per million tokens")
-    return usd
+    with suppress(ArithmeticError, TypeError, ValueError):
+        usd = plain(round(Decimal(usd_per_token).scaleb(6), 6))
+        if 0 <= usd <= MAX_USD_PER_MTOK:
+            return usd
+    raise ValueError(f"{usd_per_token} is not a price per token")
 
 
 def is_set(flag: Any) -> bool:

@@ -147,7 +147,8 @@ def test_a_catalogue_loads_from_a_url_and_loses_nothing_that_it_leaves_out(upstr
 
 @pytest.mark.parametrize("price", ["lots", -1, {"a": 1}, 5, float("nan")])
 def test_a_malformed_entry_is_named_and_keeps_its_old_facts(price):
-    assert "malformed: alpha" in load(alpha=ENTRY | {"input_cost_per_token": price}, beta=ENTRY)
+    said = load(alpha=ENTRY | {"input_cost_per_token": price}, beta=ENTRY)
+    assert f"malformed: alpha ({price} is not a price" in said
     discover()
     assert alpha().usd_per_mtok_in == Decimal("0.05")
 
