@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from models_registry.models import Alias, Model
+from models_registry.models.model import ENABLED
 
 
 def routable(enabled: Iterable[Model]) -> dict[str, str]:
@@ -22,8 +23,12 @@ def routable(enabled: Iterable[Model]) -> dict[str, str]:
 
 
 def enabled_models() -> list[Model]:
-    rows = Model.objects.filter(enabled_at__isnull=False).prefetch_related("provider").defer("discovered")
+    rows = Model.objects.filter(ENABLED).prefetch_related("provider").defer("discovered")
     return list(rows.order_by("enabled_at", "pk"))
+
+
+def ids_of(rows: QuerySet[Model]) -> list[str]:
+    return [f"{provider}/{key}" for provider, key in rows.values_list("provider__name", "key")]
 
 
 def find(name: str) -> Model | None:

@@ -1,14 +1,17 @@
 """What a call costs. Routing and billing both price through here."""
 
 from decimal import Decimal
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from models_registry.money import Pico
 
 # Together these keep the cost of any one call inside a 64-bit column.
 MAX_USD_PER_MTOK = 10_000
 MAX_TOKENS = 100_000_000
+
+Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 
 
 class Usage(Struct, frozen=True):

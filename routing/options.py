@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from typing import Annotated, Any, Self, get_args
 
@@ -130,10 +130,14 @@ class RoutingOptions(Strict):
                     yield f"classes.{task_class}.{setting}", name
 
 
+def refuse_repeats(names: Iterable[str]) -> None:
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"“{twice[0]}” is there more than once.")
+
+
 def merge(document: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """A JSON merge patch. TOML has no null, so an empty string also resets a value."""
-    if twice := [name for name, count in Counter(map(lower_case, changes)).items() if count > 1]:
-        raise ValueError(f"“{twice[0]}” is there more than once.")
+    refuse_repeats(map(lower_case, changes))
     merged = dict(document)
     for given, value in changes.items():
         name = lower_case(given)

@@ -101,7 +101,6 @@ def score_from(row: registry.Score, options: RoutingOptions) -> Score:
         stale_at=0 if old_suite else midnight(row.measured_on + timedelta(options.max_evidence_age_days + 1)),
         output_tokens=round(row.tokens["output"] + row.tokens["reasoning"]),
         latency_ms_p95=row.latency_ms_p95,
-        source=row.source,
     )
 
 

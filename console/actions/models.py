@@ -10,7 +10,7 @@ from console.accounts import changes
 from console.accounts.models import ApiKey
 from models_registry import names
 from models_registry.models import Alias, Model
-from models_registry.models.model import notice_date
+from models_registry.models.model import ENABLED, UNPRICED, notice_date
 from routing import snapshot
 from routing.ledger import queries
 from routing.models import RoutingSettings
@@ -38,11 +38,9 @@ def reset_model(actor: str, model: Model) -> None:
 
 def switch_models(actor: str, models: QuerySet[Model], on: bool) -> int:
     """How many changed. A model with no price stays off."""
-    models = models.filter(enabled_at__isnull=on)
-    if on:
-        models = models.filter(usd_per_mtok_in__isnull=False, usd_per_mtok_out__isnull=False)
+    models = models.exclude(ENABLED | UNPRICED) if on else models.filter(ENABLED)
     with changes.writing():
-        ids = [f"{provider}/{key}" for provider, key in models.values_list("provider__name", "key")]
+        ids = names.ids_of(models)
         models.update(enabled_at=timezone.now() if on else None)
         subject = f"model {ids[0]}" if len(ids) == 1 else f"{len(ids):,} models"
         fields = ["enabled"] if len(ids) == 1 else ids
@@ -74,7 +72,7 @@ def alias_target(name: str) -> Model | None:
 
 def retiring() -> QuerySet[Model]:
     """The enabled models that retire soon or have done so, the most urgent first."""
-    rows = Model.objects.filter(enabled_at__isnull=False, retires_on__lte=notice_date())
+    rows = Model.objects.filter(ENABLED, retires_on__lte=notice_date())
     return rows.select_related("provider").order_by("retires_on", "key")
 
 

@@ -8,14 +8,13 @@ from msgspec import Meta, Struct
 
 from console.gateway.controls import Key
 from models_registry.money import to_pico
-from models_registry.prices import MAX_TOKENS
+from models_registry.prices import Count
 from routing.execution.chat import Chat, Label
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
 from routing.scoring.snapshot import TASK_CLASS_PATTERN, Strategy, Tier
 from routing.scoring.tokens import MOST_OVERSHOOT
 
 HEADER_PREFIX = b"x-pointsman-"
-Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 
 
 class Hints(Struct, frozen=True, forbid_unknown_fields=True):

@@ -11,9 +11,10 @@ from console.accounts.roles import ADMINS, OPERATORS, READERS
 from console.actions import models as actions
 from console.pages.access import Visit, allow
 from console.pages.flow import confirm, done, errors_on, form_page, posted
-from console.pages.forms.models import UNPRICED, ModelFilter, ModelForm, SuccessorForm
+from console.pages.forms.models import ModelFilter, ModelForm, SuccessorForm
 from models_registry import names
 from models_registry.models import Model, Provider
+from models_registry.models.model import ENABLED, UNPRICED
 from models_registry.words import counted
 from routing.models import RoutingSettings
 
@@ -64,7 +65,7 @@ def switch_many(request: Visit, rows: QuerySet[Model]) -> None:
         return
     chosen = rows if scope == "all" else Model.objects.filter(pk__in=ids(request, "selected"))
     count = actions.switch_models(request.user.email, chosen, on=verb == "enable")
-    unpriced = chosen.filter(UNPRICED, enabled_at=None).count() if verb == "enable" else 0
+    unpriced = chosen.filter(UNPRICED, ~ENABLED).count() if verb == "enable" else 0
     left_off = f" Left off for want of a price: {unpriced:,}." if unpriced else ""
     messages.success(request, f"{verb.capitalize()}d {counted(count, 'model')}.{left_off}")
 

@@ -1,18 +1,17 @@
 """Reads chat-completions answers. They are forwarded as the bytes that came; this only looks at them."""
 
 import re
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Raw, Struct
+from msgspec import Raw, Struct
 
 from models_registry.adapters.base import ProviderError, Transcript
 from models_registry.adapters.openai_errors import classified
 from models_registry.adapters.sse import EventSplitter
-from models_registry.prices import MAX_TOKENS, Usage
+from models_registry.prices import Count, Usage
 
 SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
-Count = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 
 
 class TokenDetails(Struct):

@@ -15,6 +15,8 @@ from models_registry.money import plain
 from models_registry.prices import Prices, Rate
 
 RETIREMENT_NOTICE = timedelta(days=60)
+ENABLED = models.Q(enabled_at__isnull=False)
+UNPRICED = models.Q(usd_per_mtok_in=None) | models.Q(usd_per_mtok_out=None)
 
 
 def price_field(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":

@@ -47,7 +47,6 @@ class Score(Struct, frozen=True):
     stale_at: float
     output_tokens: int  # the mean, reasoning included
     latency_ms_p95: float | None = None
-    source: str = "standard"
 
 
 class TaskClass(Struct, frozen=True):

@@ -18,8 +18,10 @@ from console.actions.config.schema import (
 from console.actions.models import alias_target, save_model
 from console.actions.providers import save_provider
 from console.actions.routing import change_settings
+from models_registry import names
 from models_registry.facts import Facts
 from models_registry.models import Alias, Model, Provider
+from models_registry.models.model import ENABLED, UNPRICED
 
 
 def apply(actor: str, raw: bytes, dry_run: bool = False) -> tuple[list[Change], list[str]]:
@@ -92,9 +94,5 @@ def warnings() -> list[str]:
         for provider in Provider.objects.exclude(api_key_env="")
         if not provider.endpoint().api_key
     ]
-    enabled = Model.objects.filter(enabled_at__isnull=False).select_related("provider")
-    return keyless + [
-        f"{model} is enabled, but gets no calls until it has a price."
-        for model in enabled
-        if not model.priced
-    ]
+    unpriced = names.ids_of(Model.objects.filter(ENABLED, UNPRICED))
+    return keyless + [f"{model} is enabled, but gets no calls until it has a price." for model in unpriced]

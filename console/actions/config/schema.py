@@ -1,7 +1,6 @@
 """What a configuration file may say."""
 
 import tomllib
-from collections import Counter
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ from console.actions import problems
 from models_registry.facts import CAPABILITIES
 from models_registry.models import Model
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
-from routing.options import Strict, lower_case
+from routing.options import Strict, lower_case, refuse_repeats
 
 Word = Annotated[str, BeforeValidator(lower_case)]
 Price = Annotated[Decimal, Field(ge=0, le=MAX_USD_PER_MTOK, decimal_places=6)]
@@ -101,6 +100,6 @@ def read(raw: bytes) -> ConfigFile:
         "models": [f"{entry.provider}/{entry.key}" for entry in file.models],
         "aliases": [entry.name for entry in file.aliases],
     }.items():
-        if twice := [name for name, count in Counter(entries).items() if count > 1]:
-            raise ValidationError({table: f"“{twice[0]}” is there more than once."})
+        with problems.at(table):
+            refuse_repeats(entries)
     return file

@@ -9,14 +9,14 @@ from msgspec.structs import asdict
 from console.actions.models import alias_target
 from console.pages.forms.base import RowForm
 from console.pages.forms.widgets import choices, model_choice
-from models_registry import priors
+from models_registry import names, priors
 from models_registry.facts import CAPABILITIES, PRICE_FIELDS
 from models_registry.models import Alias, Model
+from models_registry.models.model import ENABLED, UNPRICED
 from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
 
-UNPRICED = Q(usd_per_mtok_in=None) | Q(usd_per_mtok_out=None)
-VIEWS = {"enabled": ~Q(enabled_at=None), "disabled": Q(enabled_at=None), "unpriced": UNPRICED}
+VIEWS = {"enabled": ENABLED, "disabled": ~ENABLED, "unpriced": UNPRICED}
 SORTS = {
     "model": "key",
     "context": "context",
@@ -141,8 +141,7 @@ class ModelForm(RowForm, forms.ModelForm[Model], PricesForm):
 
 
 def enabled_ids() -> list[str]:
-    rows = Model.objects.exclude(enabled_at=None).order_by("provider__name", "key")
-    return [f"{provider}/{key}" for provider, key in rows.values_list("provider__name", "key")]
+    return names.ids_of(Model.objects.filter(ENABLED).order_by("provider__name", "key"))
 
 
 class AliasForm(RowForm, forms.ModelForm[Alias]):
