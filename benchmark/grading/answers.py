@@ -1,0 +1,96 @@
+"""A model's answer, the harmless wrapping around it, and what a grader says of it."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+FENCE = re.compile(r"^[ \t]*+```[ \t]*+([\w+#-]*+)[ \t\r]*+\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
+LEAD_IN = re.compile(
+    r"(\*\*)?(?:the )?(?:final |correct )?(?:answer|result)(?: is\b:?|:)(?(1)\*\*)", re.IGNORECASE
+)
+JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:[\d"{\[\]-]|true|false|null)')
+WRAPPERS = ("**", "__", "`", '"', "'", "*")
+PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
+MOST_LAYERS = 8
+MOST_QUOTED = 120
+
+
+class Call(Struct):
+    name: str
+    arguments: str  # JSON, if the model wrote it well
+
+
+class Answer(Struct):
+    text: str = ""
+    calls: list[Call] = []
+
+    @property
+    def said(self) -> str:
+        """The text without the thinking that some servers leave in it."""
+        text = self.text.rpartition("</think>")[2].strip()
+        return "" if text.startswith("<think>") else text
+
+    def __str__(self) -> str:
+        return "\n".join([self.said, *(f"{call.name}({call.arguments})" for call in self.calls)]).strip()
+
+
+class Grade(NamedTuple):
+    passed: bool
+    explanation: str
+
+
+def fenced(text: str) -> list[tuple[str, str]]:
+    """The language and content of each code block."""
+    return [(language.lower(), content) for language, content in FENCE.findall(text)]
+
+
+def tidy(text: str) -> str:
+    """Without the differences of spacing and typography that no reader would notice."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(PLAIN_MARKS).split())
+
+
+def layers(text: str) -> Iterator[str]:
+    """The text, then what is left as each layer of wrapping comes off."""
+    yield tidy(text)
+    if len(blocks := fenced(text)) == 1:
+        text = blocks[0][1]
+    text = tidy(text)
+    for _ in range(MOST_LAYERS):
+        yield text
+        text = peeled(text).strip()
+
+
+def peeled(text: str) -> str:
+    if lead_in := LEAD_IN.match(text):
+        return text[lead_in.end() :]
+    for mark in WRAPPERS:
+        if len(text) > 2 * len(mark) and text.startswith(mark) and text.endswith(mark):
+            return text[len(mark) : -len(mark)]
+    return text.removesuffix(".")
+
+
+def json_in(text: str) -> Any:
+    """The longest JSON object or list, wherever it stands. Raises `ValueError` if the first one is broken."""
+    text = next((content for language, content in fenced(text) if language in ("json", "")), text)
+    found: list[tuple[int, Any]] = []
+    end = 0
+    for start in JSON_START.finditer(text):
+        if start.start() < end:
+            continue
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            break  # what follows would be a piece of the broken value
+        found.append((end - start.start(), value))
+    if not found:
+        raise ValueError("The answer holds no valid JSON.")
+    return max(found, key=lambda each: each[0])[1]
+
+
+def quoted(value: Any) -> str:
+    text = f"“{value}”" if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= MOST_QUOTED else f"{text[: MOST_QUOTED - 2]}…{text[-1]}"

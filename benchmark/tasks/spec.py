@@ -1,0 +1,77 @@
+"""A task as its author states it: what to ask, and how to grade the answer."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Self
+
+import msgspec
+from pydantic import BeforeValidator, Field, model_validator
+
+from benchmark.grading.checks import Check, ToolCall, as_text, parts
+from models_registry.adapters.base import ChatBody
+from models_registry.prices import MAX_TOKENS
+from routing.execution.chat import Chat
+from routing.options import Strict, TaskClassName
+
+LIMITS = ("max_completion_tokens", "max_tokens")
+# A run chooses the model, takes one whole answer, and reserves at the list price.
+SET_BY_THE_RUN = ("model", "stream", "stream_options", "n", "routing", "service_tier", *LIMITS)
+
+Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$"), BeforeValidator(as_text)]
+Prose = Annotated[str, BeforeValidator(as_text)]
+
+
+class TaskSpec(Strict):
+    id: Line = ""
+    task_class: TaskClassName
+    instruction: Prose = ""
+    material: Prose = ""
+    request: dict[str, Any] | None = None
+    size: Line = ""
+    max_output_tokens: int | None = Field(None, ge=1, le=MAX_TOKENS)
+    agent: Line = ""
+    check: Check
+
+    @model_validator(mode="after")
+    def can_be_asked(self) -> Self:
+        if self.request is None and not self.instruction:
+            raise ValueError("Give an instruction, or a whole request")
+        if self.request is not None and (self.instruction or self.material):
+            raise ValueError("A request is the whole prompt, so leave out the instruction and material")
+        if self.request is not None:
+            try:
+                Chat.read(self.request | {"model": "any"}, 0)
+            except msgspec.ValidationError as error:
+                raise ValueError(f"The request is not a chat request: {error}") from None
+        if any(isinstance(part, ToolCall) for part in parts(self.check)) and not self.body().get("tools"):
+            raise ValueError("A tool_call check needs a request that offers tools")
+        self.id = self.id or self.fingerprint()[:12]
+        return self
+
+    def body(self) -> ChatBody:
+        """The request without a model or an output limit."""
+        if self.request is not None:
+            return {name: value for name, value in self.request.items() if name not in SET_BY_THE_RUN}
+        content = f"{self.material}\n\n{self.instruction}" if self.material else self.instruction
+        return {"messages": [{"role": "user", "content": content}]}
+
+    def output_limit(self) -> int | None:
+        given: list[Any] = [self.max_output_tokens, *map((self.request or {}).get, LIMITS)]
+        return next(filter(None, given), None)
+
+    def fingerprint(self) -> str:
+        """The same for tasks that ask and grade alike. Stored results are keyed on it: never change it."""
+        work = [self.body(), self.output_limit(), check_document(self.check)]
+        return hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()[:32]
+
+    def document(self) -> dict[str, Any]:
+        """As a tasks file holds it."""
+        document = self.model_dump(mode="json", exclude_defaults=True)
+        return document | {"check": check_document(self.check)}
+
+
+def check_document(check: Check) -> dict[str, Any]:
+    document = {"kind": check.kind} | check.model_dump(mode="json", exclude_defaults=True)
+    if check.kind == "all":
+        document["expected"] = [check_document(part) for part in parts(check)]
+    return document
