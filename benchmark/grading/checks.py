@@ -2,7 +2,9 @@
 
 import ast
 import json
+import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import regex
@@ -12,23 +14,55 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    JsonValue,
     field_validator,
     model_validator,
 )
 
+from benchmark.grading.values import as_json, as_text
+
+MOST_DIGITS = 40
 MOST_PATTERN_CHARACTERS = 2000
-
-
-def as_text(value: Any) -> Any:
-    """In JSON, people write 42 or true for the text that they expect."""
-    return json.dumps(value) if isinstance(value, int | float) else value
+MOST_PATTERN_STEPS = 50_000
+PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{\d+|.", re.DOTALL)
 
 
 def as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def with_returns_escaped(pattern: Any) -> Any:
+    """A carriage return in a pattern is meant, and would be taken for a line end."""
+    if not isinstance(pattern, str) or "\r" not in pattern:
+        return pattern
+    return re.sub(r"\\.|\r", lambda found: r"\r" if found[0].endswith("\r") else found[0], pattern)
+
+
+def steps_in(pattern: str) -> int:
+    """Roughly its size once compiled: `regex` writes repeats out, so `a{99999999}` would fill the memory."""
+    groups, last = [0], 0
+    for token in PATTERN_TOKEN.findall(pattern):
+        if token == "(":
+            groups.append(0)
+        elif token.startswith("{"):
+            groups[-1] += last * int(token[1:] or 0)
+        else:
+            last = groups.pop() if token == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
+
+
+@lru_cache(maxsize=64)
+def check_schema(schema: str) -> None:
+    """This takes milliseconds, and the tasks of a file mostly share their schemas."""
+    try:
+        Draft202012Validator.check_schema(json.loads(schema))
+    except SchemaError as error:
+        raise ValueError(f"This is not a JSON Schema: {error.message}") from None
+    except (RecursionError, OverflowError):
+        raise ValueError("This schema is too complex") from None
+
+
+JsonObject = Annotated[dict[str, Any], BeforeValidator(as_json)]
 Text = Annotated[str, Field(min_length=1), BeforeValidator(as_text)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
 
@@ -56,22 +90,33 @@ class Contains(Base):
 
 class Regex(Base):
     kind: Literal["regex"] = "regex"
-    expected: Annotated[Text, Field(max_length=MOST_PATTERN_CHARACTERS)]
+    expected: Annotated[
+        Text, Field(max_length=MOST_PATTERN_CHARACTERS), BeforeValidator(with_returns_escaped)
+    ]
 
     @field_validator("expected")
     @classmethod
     def compiles(cls, pattern: str) -> str:
+        if "{" in pattern and steps_in(pattern) > MOST_PATTERN_STEPS:
+            raise ValueError("This pattern repeats too many times")
         try:
             regex.compile(pattern)
-        except (regex.error, RecursionError) as error:
+        except Exception as error:  # mostly `regex.error`, but odd patterns raise many kinds
             raise ValueError(f"This is not a regular expression: {error}") from None
         return pattern
 
 
 class Numeric(Base):
     kind: Literal["numeric"] = "numeric"
-    expected: Decimal = Field(max_digits=40)
-    tolerance: Decimal = Field(Decimal(0), ge=0, max_digits=40)
+    expected: Decimal
+    tolerance: Decimal = Field(Decimal(0), ge=0)
+
+    @field_validator("expected", "tolerance")
+    @classmethod
+    def can_be_written_out(cls, number: Decimal) -> Decimal:
+        if abs(number.adjusted()) >= MOST_DIGITS or len(number.as_tuple().digits) > MOST_DIGITS:
+            raise ValueError(f"A number may have up to {MOST_DIGITS} digits")
+        return number
 
 
 class Choice(Base):
@@ -90,27 +135,24 @@ class JsonFields(Base):
     """The answer may have more fields. A field that is expected to be null may be absent."""
 
     kind: Literal["json"] = "json"
-    expected: Annotated[dict[str, JsonValue], Field(min_length=1)] | list[JsonValue]
+    expected: Annotated[Annotated[dict[str, Any], Field(min_length=1)] | list[Any], BeforeValidator(as_json)]
     any_order: bool = False
 
 
 class JsonSchema(Base):
     kind: Literal["schema"] = "schema"
-    expected: dict[str, JsonValue] = Field(min_length=1)
+    expected: JsonObject = Field(min_length=1)
 
     @field_validator("expected")
     @classmethod
     def is_a_schema(cls, schema: dict[str, Any]) -> dict[str, Any]:
-        try:
-            Draft202012Validator.check_schema(schema)
-        except SchemaError as error:
-            raise ValueError(f"This is not a JSON Schema: {error.message}") from None
+        check_schema(json.dumps(schema))
         return schema
 
 
 class ExpectedCall(Base):
     name: Text
-    arguments: dict[str, JsonValue] = {}
+    arguments: JsonObject = {}
 
 
 class ToolCall(Base):

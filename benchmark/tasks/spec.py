@@ -5,9 +5,10 @@ import json
 from typing import Annotated, Any, Self
 
 import msgspec
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from benchmark.grading.checks import Check, ToolCall, as_text, parts
+from benchmark.grading.checks import Check, JsonObject, ToolCall, parts
+from benchmark.grading.values import as_text
 from models_registry.adapters.base import ChatBody
 from models_registry.prices import MAX_TOKENS
 from routing.execution.chat import Chat
@@ -15,7 +16,7 @@ from routing.options import Strict, TaskClassName
 
 LIMITS = ("max_completion_tokens", "max_tokens")
 # A run chooses the model, takes one whole answer, and reserves at the list price.
-SET_BY_THE_RUN = ("model", "stream", "stream_options", "n", "routing", "service_tier", *LIMITS)
+SET_BY_THE_RUN = ("model", "stream", "stream_options", "n", "service_tier", *LIMITS)
 
 Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$"), BeforeValidator(as_text)]
 Prose = Annotated[str, BeforeValidator(as_text)]
@@ -26,11 +27,24 @@ class TaskSpec(Strict):
     task_class: TaskClassName
     instruction: Prose = ""
     material: Prose = ""
-    request: dict[str, Any] | None = None
+    request: JsonObject | None = None
     size: Line = ""
     max_output_tokens: int | None = Field(None, ge=1, le=MAX_TOKENS)
     agent: Line = ""
     check: Check
+
+    @field_validator("request")
+    @classmethod
+    def is_a_chat(cls, request: dict[str, Any] | None) -> dict[str, Any] | None:
+        if request is None:
+            return None
+        try:
+            Chat.read(request | {"model": "any"}, 0)
+        except msgspec.ValidationError as error:
+            said = str(error).replace("`$.", "`").replace("Object missing required field", "It has no")
+            raise ValueError(f"This is not a chat request. {said}") from None
+        # The task has its own class and agent, which old hints could only contradict.
+        return {name: value for name, value in request.items() if name != "routing"}
 
     @model_validator(mode="after")
     def can_be_asked(self) -> Self:
@@ -38,14 +52,10 @@ class TaskSpec(Strict):
             raise ValueError("Give an instruction, or a whole request")
         if self.request is not None and (self.instruction or self.material):
             raise ValueError("A request is the whole prompt, so leave out the instruction and material")
-        if self.request is not None:
-            try:
-                Chat.read(self.request | {"model": "any"}, 0)
-            except msgspec.ValidationError as error:
-                raise ValueError(f"The request is not a chat request: {error}") from None
         if any(isinstance(part, ToolCall) for part in parts(self.check)) and not self.body().get("tools"):
             raise ValueError("A tool_call check needs a request that offers tools")
-        self.id = self.id or self.fingerprint()[:12]
+        if not self.id:
+            self.id = self.fingerprint()[:12]
         return self
 
     def body(self) -> ChatBody:
@@ -66,7 +76,7 @@ class TaskSpec(Strict):
 
     def document(self) -> dict[str, Any]:
         """As a tasks file holds it."""
-        document = self.model_dump(mode="json", exclude_defaults=True)
+        document = self.model_dump(mode="json", exclude_defaults=True, exclude={"check"})
         return document | {"check": check_document(self.check)}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.http import HttpResponse
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from models_registry.spreadsheet import guarded
 
 
 def as_csv(name: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> HttpResponse:
@@ -26,5 +26,4 @@ def cell(value: Any) -> Any:
         return cell(", ".join(value))
     if isinstance(value, Decimal):
         return f"{value:f}"
-    # A leading apostrophe keeps a spreadsheet from running users' text as a formula.
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS) else value
+    return guarded(value) if isinstance(value, str) else value

@@ -1,0 +1,173 @@
+"""Reads and writes tasks files: JSON, JSON Lines and CSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from bs4 import UnicodeDammit
+
+from benchmark.grading.values import with_newlines
+from benchmark.tasks import documents, sheet, table
+from benchmark.tasks.documents import Names, NotJson
+from benchmark.tasks.problems import Invalid, Unreadable, shown
+from benchmark.tasks.spec import TaskSpec
+from models_registry.spreadsheet import guarded
+from models_registry.words import counted
+
+MAX_BYTES = 64 * 2**20
+MOST_TASKS = 200_000
+MOST_PROBLEMS = 100
+BOM = "\ufeff"
+WORKBOOKS = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
+JSON_START = re.compile(r"\s*(?:\{|\[(?!\w))")  # "[Draft] Tasks" is the title of a sheet
+# The first line is an object, or it is a broken one and the second is whole.
+JSON_LINES_START = re.compile(r"\s*+(?:\{.*+(?<![\[{])\s*+)??\{.*\}[ \t]*+$", re.MULTILINE)
+FILLED_LINE = re.compile(rf"[^\s{BOM}].*")
+FILE_FIELDS = Names("tasks", "task_class", "agent")
+
+Format = Literal["json", "jsonl", "csv"]
+Entries = Iterator[tuple[str, TaskSpec | Invalid]]
+
+
+class Problem(NamedTuple):
+    place: str  # "Row 7", "Line 3", "Task 12", or "" for the whole file
+    message: str
+
+
+@dataclass
+class Reading:
+    """If there are problems, `tasks` is only a part of the file."""
+
+    tasks: list[TaskSpec] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read(raw: bytes, task_class: str = "", agent: str = "") -> Reading:
+    """`task_class` and `agent` are for the tasks that give none. Bad input never raises."""
+    defaults = {name: value for name, value in (("task_class", task_class), ("agent", agent)) if value}
+    reading = Reading()
+    try:
+        if text := decoded(raw, reading.notes):
+            is_json = JSON_START.match(text)
+            collect(
+                json_tasks(text, defaults) if is_json else table.tasks(text, defaults, reading.notes), reading
+            )
+    except Unreadable as error:
+        reading.problems.append(Problem(error.place, str(error)))
+    if not reading.tasks and not reading.problems:
+        reading.problems.append(Problem("", "The file has no tasks."))
+    return reading
+
+
+def decoded(raw: bytes, notes: list[str]) -> str:
+    if len(raw) > MAX_BYTES:
+        raise Unreadable(f"The file is larger than {MAX_BYTES >> 20} MiB. Split it into several.")
+    if raw.startswith(WORKBOOKS):
+        raise Unreadable("This is a workbook or a zip file. Open the sheet, and save it as CSV UTF-8.")
+    if not raw:
+        raise Unreadable("The file is empty.")
+    found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
+    text = with_newlines(found.unicode_markup or "").lstrip(BOM)
+    if not text or text.isspace():
+        raise Unreadable("The file is empty.")
+    if found.contains_replacement_characters:
+        raise Unreadable("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise Unreadable("This holds a NUL character. Remove it, or save the file as UTF-8.", f"Line {line}")
+    if found.original_encoding == "windows-1252":
+        notes.append("Read as Windows-1252; if letters look wrong, save it as UTF-8 (in Excel, CSV UTF-8).")
+    return text
+
+
+def json_tasks(text: str, defaults: Mapping[str, str]) -> Entries:
+    try:
+        document = documents.parsed(text)
+    except NotJson as error:
+        if JSON_LINES_START.match(text):
+            return tasks_in_lines(text, defaults)
+        raise Unreadable(str(error), f"Line {error.line}" if error.line else "") from None
+    if isinstance(document, dict) and "tasks" in map(FILE_FIELDS.find, document):
+        try:
+            fields = documents.fields_of(document, FILE_FIELDS, "A tasks file")
+        except Invalid as error:
+            raise Unreadable(str(error)) from None
+        document = fields.pop("tasks", [])
+        defaults = {**defaults, **fields}
+        if not isinstance(document, list):
+            raise Unreadable("tasks: This must be a JSON list.")
+    listed = document if isinstance(document, list) else [document]
+    return ((f"Task {number}", task_in(each, defaults)) for number, each in enumerate(listed, 1))
+
+
+def tasks_in_lines(text: str, defaults: Mapping[str, str]) -> Entries:
+    number, end = 1, 0
+    for line in FILLED_LINE.finditer(text):
+        number, end = number + text.count("\n", end, line.start()), line.end()
+        try:
+            yield f"Line {number}", task_in(documents.parsed(line[0]), defaults)
+        except NotJson as error:
+            yield f"Line {number}", Invalid({"": str(error)})
+
+
+def task_in(document: Any, defaults: Mapping[str, str]) -> TaskSpec | Invalid:
+    try:
+        return documents.task_from(document, defaults)
+    except Invalid as error:
+        return error
+
+
+def collect(entries: Entries, reading: Reading) -> None:
+    seen: dict[tuple[str, str], tuple[str, TaskSpec]] = {}
+    copies = 0
+    for number, (place, task) in enumerate(entries, 1):
+        if number > MOST_TASKS:
+            raise Unreadable(f"The file has more than {MOST_TASKS:,} tasks. Split it into several.")
+        if len(reading.problems) == MOST_PROBLEMS:
+            reading.notes.append(f"Reading stopped at {place.lower()}, after {MOST_PROBLEMS} problems.")
+            break
+        if isinstance(task, Invalid):
+            reading.problems.append(Problem(place, str(task)))
+            continue
+        first_place, first = seen.setdefault((task.task_class, task.id), (place, task))
+        if first is task:
+            reading.tasks.append(task)
+        elif first == task and first.fingerprint() == task.fingerprint():  # to Python, true is 1
+            copies += 1
+        else:
+            reading.problems.append(Problem(place, clash(task, place, first_place)))
+    if copies:
+        reading.notes.append(f"Left out {counted(copies, 'repeat')} of tasks that are in the file already.")
+
+
+def clash(task: TaskSpec, place: str, first_place: str) -> str:
+    both = f"{first_place} and {place}"
+    if task.fingerprint().startswith(task.id) and len(task.id) == 12:
+        return f"id: {both} ask and grade alike, but differ otherwise. Remove one, or give each an id."
+    return f"id: {both} are different tasks with the same id, {shown(task.id)}, in {task.task_class}."
+
+
+def write(tasks: Iterable[TaskSpec], format: Format) -> Iterator[str]:
+    """Pieces of text, to be encoded as UTF-8 with their line ends as they are."""
+    if format == "csv":
+        yield BOM + csv_line(sheet.COLUMNS)
+        yield from (csv_line(map(guarded, sheet.cells_of(task).values())) for task in tasks)
+        return
+    lines = (json.dumps(task.document(), ensure_ascii=False) for task in tasks)
+    if format == "jsonl":
+        yield from (f"{line}\n" for line in lines)
+    else:
+        yield "["
+        yield from (f"{',' if number else ''}\n  {line}" for number, line in enumerate(lines))
+        yield "\n]\n"
+
+
+def csv_line(cells: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)
+    return line.getvalue()
