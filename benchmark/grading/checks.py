@@ -14,8 +14,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationInfo,
     field_validator,
-    model_validator,
 )
 
 from benchmark.grading.values import as_json, as_text
@@ -124,11 +124,13 @@ class Choice(Base):
     expected: Text
     choices: Texts = []
 
-    @model_validator(mode="after")
-    def is_a_choice(self) -> "Choice":
-        if self.choices and self.expected.casefold() not in map(str.casefold, self.choices):
-            raise ValueError(f"“{self.expected}” is not one of the choices")
-        return self
+    @field_validator("choices")
+    @classmethod
+    def offer_the_answer(cls, choices: list[str], info: ValidationInfo) -> list[str]:
+        expected = info.data.get("expected")
+        if choices and expected and expected.casefold() not in map(str.casefold, choices):
+            raise ValueError(f"“{expected}” is not one of the choices")
+        return choices
 
 
 class JsonFields(Base):

@@ -25,7 +25,7 @@ def finite(number: float | Decimal) -> float:
 
 
 def with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def as_text(value: Any) -> Any:

@@ -11,6 +11,7 @@ from benchmark.tasks.problems import shown
 YES = {"true", "yes", "y", "1", "1.0", "on", "x", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
 NO = {"false", "no", "n", "0", "0.0", "off", "falsch", "faux", "falso", "onwaar"}
 
+MOST_CHARACTERS = 100
 CURRENCY = re.compile(r"^([-+]?)[$€£]\s?|\s?[$€£]$")
 NUMBER = re.compile(
     r"""(?P<sign>[-+]?)(?=[.,]?\d)
@@ -40,7 +41,7 @@ def number(text: str, decimal_commas: bool = False) -> Decimal:
                 f"{shown(text)} can be read in two ways. "
                 f"Write {before}{after} for the whole number, or {fraction} for the one with decimals"
             )
-    if not (found := NUMBER.fullmatch(bare)):
+    if len(bare) > MOST_CHARACTERS or not (found := NUMBER.fullmatch(bare)):
         raise ValueError(f"{shown(text)} is not a number. Write one such as 1234.5, without a unit")
     whole = found["whole"].replace(found["group"] or " ", "")
     return Decimal(f"{found['sign']}{whole}.{found['fraction'] or ''}{found['exponent'] or ''}")

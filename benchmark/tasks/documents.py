@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -74,6 +75,8 @@ def parsed(text: str) -> Any:
     except json.JSONDecodeError as error:
         rest = text[error.pos : error.pos + 30].partition("\n")[0]
         cause = error.msg.replace("Extra data", "more follows its end").removesuffix(" at")
+        if rest.startswith(("]", "}")) and text[: error.pos].rstrip().endswith(","):
+            cause = "a comma comes before the closing bracket"
         where = f"at {shown(rest)}" if rest.strip() else "at the end"
         raise NotJson(f"{cause[0].lower()}{cause[1:]} {where}", error.lineno) from None
     except RecursionError:
@@ -150,13 +153,21 @@ def hints_in(request: Any) -> dict[str, Any]:
     return {name: value for given, value in routing.items() if value and (name := HINTS.find(given))}
 
 
+def slug_of(name: str) -> str:
+    if not name.isascii():
+        name = "".join(
+            each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each)
+        )
+    return "_".join(name.split())
+
+
 def task_from(document: Any, defaults: Mapping[str, Any]) -> TaskSpec:
     """Raises `Invalid`."""
     fields = fields_of(document, TASK_FIELDS, "A task")
     fields = {**defaults, **hints_in(fields.get("request")), **fields}
     fields["check"] = take_check(fields)
     if isinstance(task_class := fields.get("task_class"), str):
-        fields["task_class"] = "_".join(task_class.split())
+        fields["task_class"] = slug_of(task_class)
     try:
         return TaskSpec.model_validate(fields)
     except ValidationError as error:

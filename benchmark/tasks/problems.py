@@ -12,6 +12,7 @@ MOST_CHARACTERS = 300
 PLAINER = {
     "missing": "This is required",
     "string_type": "This must be text",
+    "string_unicode": "This holds half of a character, which cannot be stored",
     "string_too_short": "This cannot be empty",
     "string_too_long": "This may have up to {max_length:,} characters",
     "string_pattern_mismatch": "This must be one line, without tabs",

@@ -17,6 +17,7 @@ COLUMNS = (
     *("id", "task_class", "instruction", "material", "request", "size", "max_output_tokens", "agent"),
     *("check", "expected", "tolerance", "choices", "forbidden", "max_words", "match_case", "any_order"),
 )
+TEXT_COLUMNS = {"id", "task_class", "instruction", "material", "size", "agent", "check"}
 NEEDS_JSON = re.compile(r"^\[|[|\n]")
 
 
@@ -47,7 +48,11 @@ def task_from(
     fields: dict[str, Any] = {}
     problems: dict[str, str] = {}
     for column, text in cells.items():
-        if text and not text.isspace() and column in COLUMNS:
+        if not text or text.isspace():
+            continue
+        if column in TEXT_COLUMNS:
+            fields[column] = text
+        elif column in COLUMNS:
             try:
                 fields[column] = value_of(with_newlines(text), column, kind, decimal_commas)
             except ValueError as error:

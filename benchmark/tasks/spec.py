@@ -5,7 +5,7 @@ import json
 from typing import Annotated, Any, Self
 
 import msgspec
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from benchmark.grading.checks import Check, JsonObject, ToolCall, parts
 from benchmark.grading.values import as_text
@@ -32,6 +32,12 @@ class TaskSpec(Strict):
     max_output_tokens: int | None = Field(None, ge=1, le=MAX_TOKENS)
     agent: Line = ""
     check: Check
+
+    @field_validator("max_output_tokens", mode="before")
+    @classmethod
+    def unambiguous(cls, value: Any, info: ValidationInfo) -> Any:
+        """Only this field needs it, and on all of them it slows a large import by a quarter."""
+        return super().unambiguous(value, info)
 
     @field_validator("request")
     @classmethod

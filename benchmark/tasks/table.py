@@ -74,7 +74,7 @@ def header_of(text: str, delimiters: str) -> Header:
     ]
     if not candidates:
         raise Unreadable(
-            "The file is not JSON, and no row names the columns. "
+            "The file does not begin with [ or { as JSON does, and no row names the columns. "
             "Begin a sheet with a row such as: task_class, instruction, expected."
         )
     complete = [header for header in candidates if not header.missing()]
@@ -126,7 +126,7 @@ def tasks(
         elif row is None:
             yield f"Row {number}", Invalid({"": BAD_QUOTE})
         elif row != header.cells:
-            for doubt in doubts_about(row, header, unnamed):
+            for doubt in dict.fromkeys(doubts_about(row, header, unnamed)):
                 doubts[doubt].append(str(number))
             yield f"Row {number}", task_in(row, header, width, defaults)
     notes += [f"{doubt} (row{'s' * (len(rows) > 1)} {some(rows)})." for doubt, rows in doubts.items()]
@@ -149,15 +149,15 @@ def task_in(row: list[str], header: Header, width: int, defaults: Mapping[str, s
 
 def doubts_about(row: list[str], header: Header, unnamed: list[int]) -> Iterator[str]:
     """What may be as its author meant it, and may not."""
-    if any(row[at].strip() for at in unnamed if at < len(row)):
+    if unnamed and any(row[at].strip() for at in unnamed if at < len(row)):
         yield "Cells in a column without a name were ignored"
     if len(row) > len(header.cells) and row[len(header.cells) - 1].strip() and not row[-1].strip():
         yield f"Check that no stray {header.delimiter!r} has moved cells along in rows longer than the header"
-    cells = [cell for at, cell in enumerate(row) if cell and at in header.columns]
-    if any(cell[0] == "'" and unguarded(cell) != cell for cell in cells):
-        yield "An apostrophe that keeps a spreadsheet from running a cell as a formula was taken off"
-    if any(map(DAMAGED.fullmatch, cells)):
-        yield "Check cells such as #NAME? or 1.23E+15, where a spreadsheet may have replaced what was typed"
+    for cell in filter(None, row):
+        if cell[0] == "'" and unguarded(cell) != cell:
+            yield "An apostrophe that keeps a spreadsheet from running a cell as a formula was taken off"
+        elif cell[0] in "#123456789" and DAMAGED.fullmatch(cell):
+            yield "Check cells such as #NAME? or 1.23E+15, where a spreadsheet may have changed the text"
     lines = header.delimiter.join(row).split("\n")
     if len(lines) > 1 and all(line.count(header.delimiter) == len(row) - 1 for line in lines):
         yield "Check the quotation marks of a cell that seems to hold whole rows"

@@ -109,8 +109,8 @@ def test_a_class_and_an_agent_come_from_the_task_then_its_request_then_the_file_
         ("hinted", "hint"),
         ("given", "file"),
     ]
-    [row] = documents("instruction,expected\nSay,x", task_class="My Class", agent="given")
-    assert (row["task_class"], row["agent"]) == ("my_class", "given")
+    [row] = documents("instruction,expected\nSay,x", task_class="My Café", agent="given")
+    assert (row["task_class"], row["agent"]) == ("my_cafe", "given")
 
 
 def test_a_json_number_that_is_expected_as_text_keeps_its_digits():
@@ -218,6 +218,7 @@ def test_numbers_are_read_in_local_spellings(delimiter, cell, number):
         (f"[\n{json.dumps(TASK)}\n{json.dumps(TASK)}\n]", "Line 3: This is not valid JSON: expecting ','"),
         (f'{{"tasks": [\n{json.dumps(TASK)}\n', "Line 3: This is not valid JSON"),
         (f'{{"id": \n{json.dumps(TASK)}\n', "Line 1: This is not valid JSON"),
+        (f"[{json.dumps(TASK)},\n]", "Line 2: This is not valid JSON: a comma comes before the closing"),
         pytest.param("[" * 100_000, "nested more than 64 levels", id="deep"),
         (one_row(check="json", expected="[" * 65 + "]" * 65), "expected: This is nested more than 64 levels"),
         (
@@ -242,6 +243,7 @@ def test_a_problem_names_its_place_and_cause(content, said):
         ({"instruction": None}, "Give an instruction, or a whole request."),
         ({"instruction": ["a"]}, "instruction: This must be text."),
         ({"max_output_tokens": 0}, "max_output_tokens: This must be at least 1."),
+        ({"max_output_tokens": True}, "max_output_tokens: This cannot be true or false."),
         ({"request": {}}, "request: This is not a chat request. It has no `messages`."),
         ({"expected": float("nan")}, "expected: This holds NaN, Infinity or a number that is too large."),
         (
@@ -254,6 +256,7 @@ def test_a_problem_names_its_place_and_cause(content, said):
             "expected: This holds half of a character (\\ud83d), which cannot be stored.",
         ),
         ({"check": {"expected": "y"}}, "expected: This is given both in the check and beside it."),
+        ({"check": "choice", "choices": ["y"]}, "choices: “x” is not one of the choices."),
         ({"check": "json", "expected": 1}, "expected: This must be a JSON object."),
         ({"check": "contains", "expected": ["a", {}]}, "expected: In entry 2: This must be text."),
         ({"check": "tool_call", "expected": [{}]}, "expected: In entry 1, name: This is required."),
@@ -290,7 +293,7 @@ def test_every_bad_line_is_reported_up_to_a_hundred():
         (f"{HEADER}\n{ROW}\n{ROW}", "Left out 1 repeat"),
         (f"{HEADER},agent\na,quiz,Café, or tea?,007,", "no stray ',' has moved cells along"),
         (f'{HEADER}\na,quiz,"Say,x\nb,quiz,Write 5",y', "a cell that seems to hold whole rows (row 2)."),
-        (one_row(expected="#NAME?"), "a spreadsheet may have replaced what was typed (row 2)."),
+        (one_row(expected="#NAME?"), "a spreadsheet may have changed the text (row 2)."),
         (one_row(expected="'=1"), "was taken off (row 2)."),
     ],
 )
