@@ -61,6 +61,7 @@ INSTALLED_APPS = [
     "models_registry",
     "routing",
     "routing.ledger",
+    "benchmark",
     "console.accounts",
 ]
 MIDDLEWARE = [

@@ -59,7 +59,7 @@ def as_list(value: Any) -> Any:
 
 def checked_class(name: str) -> str:
     if not re.fullmatch(TASK_CLASS_PATTERN, name):
-        raise ValueError("A task class has only letters, digits, - and _, up to 64 of them")
+        raise ValueError("A task class has only a to z, digits, - and _, up to 64 of them")
     return name
 
 

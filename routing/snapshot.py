@@ -12,7 +12,7 @@ from routing.options import RoutingOptions
 from routing.scoring.bound import lower_bound
 from routing.scoring.snapshot import Model, Score, Settings, Snapshot, TaskClass, Weights
 
-Source = registry.Score.Source
+Source, Hold = registry.Score.Source, registry.Score.Hold
 PRECEDENCE = (Source.PUBLISHED, Source.STANDARD, Source.OWN)
 
 remembered_bound = lru_cache(maxsize=65_536)(lower_bound)
@@ -76,29 +76,37 @@ def settings_from(options: RoutingOptions, models: dict[str, Model], routable: d
 
 
 def scores(options: RoutingOptions) -> dict[str, dict[str, Score]]:
-    """For each class and family, the newest score from the best source, even where that one is stale."""
-    rows = registry.Score.objects.all()
-    if not options.use_published:
-        rows = rows.exclude(source=Source.PUBLISHED)
-    own_classes = {row.task_class for row in rows if row.source == Source.OWN}
-    counting = {
-        (row.task_class, row.family): row
-        for row in sorted(rows, key=lambda row: (PRECEDENCE.index(row.source), row.measured_on, row.pk))
-        if row.source == Source.OWN or row.task_class not in own_classes
-    }
     by_class: dict[str, dict[str, Score]] = {}
-    for (task_class, family), row in counting.items():
+    for (task_class, family), row in counting(options).items():
         by_class.setdefault(task_class, {})[family] = score_from(row, options)
     return by_class
 
 
+def counting(options: RoutingOptions) -> dict[tuple[str, str], registry.Score]:
+    """For each class and family, the newest score from the best source, even where that one is stale."""
+    rows = registry.Score.objects.exclude(hold=Hold.UNCONFIRMED)
+    if not options.use_published:
+        rows = rows.exclude(source=Source.PUBLISHED)
+    own_classes = {row.task_class for row in rows if row.source == Source.OWN}
+    return {
+        (row.task_class, row.family): row
+        for row in sorted(rows, key=precedence)
+        if row.source == Source.OWN or row.task_class not in own_classes
+    }
+
+
+def precedence(row: registry.Score) -> tuple[int, date, int]:
+    return PRECEDENCE.index(row.source), row.measured_on, row.pk
+
+
 def score_from(row: registry.Score, options: RoutingOptions) -> Score:
     old_suite = options.min_suite_version and Version(row.suite_version) < Version(options.min_suite_version)
+    expiry = (row.measured_since or row.measured_on) + timedelta(options.max_evidence_age_days + 1)
     return Score(
         quality=row.quality,
         lower_bound=remembered_bound(row.quality * row.tasks, row.tasks, options.confidence),
         tasks=row.tasks,
-        stale_at=0 if old_suite else midnight(row.measured_on + timedelta(options.max_evidence_age_days + 1)),
+        stale_at=0 if old_suite or row.hold == Hold.OUTDATED else midnight(expiry),
         output_tokens=round(row.tokens["output"] + row.tokens["reasoning"]),
         latency_ms_p95=row.latency_ms_p95,
     )

@@ -16,6 +16,7 @@ JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:[\d"{\[\]-]|true|false|null)')
 WRAPPERS = ("**", "__", "`", '"', "'", "*")
 PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
 MOST_LAYERS = 8
+MOST_JSON_STARTS = 200
 MOST_QUOTED = 120
 
 
@@ -74,18 +75,21 @@ def peeled(text: str) -> str:
 
 
 def json_in(text: str) -> Any:
-    """The longest JSON object or list, wherever it stands. Raises `ValueError` if the first one is broken."""
-    text = next((content for language, content in fenced(text) if language in ("json", "")), text)
+    """The longest JSON object or list, wherever it stands. Raises `ValueError` if there is none."""
+    text = next((content for language, content in fenced(text) if language == "json"), text)
     found: list[tuple[int, Any]] = []
     end = 0
-    for start in JSON_START.finditer(text):
-        if start.start() < end:
-            continue
+    for _ in range(MOST_JSON_STARTS):
+        if not (start := JSON_START.search(text, end)):
+            break
         try:
             value, end = json.JSONDecoder().raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            end = max(error.pos, start.end())  # what came before the fault is only a piece of a value
         except (ValueError, RecursionError):
-            break  # what follows would be a piece of the broken value
-        found.append((end - start.start(), value))
+            break
+        else:
+            found.append((end - start.start(), value))
     if not found:
         raise ValueError("The answer holds no valid JSON.")
     return max(found, key=lambda each: each[0])[1]

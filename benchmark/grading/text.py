@@ -89,10 +89,12 @@ def numbers_in(text: str) -> set[Decimal]:
 
 
 def choice(check: Choice, text: str) -> Grade:
-    """The choice may open the answer or be its last line, with a label before it or a reason after it."""
+    """The choice may open the answer or be its last line, alone or else with a label or a reason."""
     offered = {tidy(each).casefold(): each for each in (*check.choices, check.expected)}
     lines = text.splitlines() or [""]
-    made = {made for part in (text, lines[0], lines[-1]) if (made := choice_in(part, offered))}
+    ends = (text, lines[0], lines[-1])
+    alone = {offered[form] for part in ends for form in map(str.casefold, layers(part)) if form in offered}
+    made = alone or {made for part in ends if (made := choice_in(part, offered))}
     if made == {check.expected}:
         return Grade(True, f"The answer chooses {quoted(check.expected)}.")
     given = f"chooses {' and '.join(map(quoted, sorted(made)))}" if made else f"is {quoted(text)}"
@@ -100,10 +102,10 @@ def choice(check: Choice, text: str) -> Grade:
 
 
 def choice_in(text: str, offered: dict[str, str]) -> str | None:
-    *outer, bare = layers(text.replace("**", ""))
+    *_, bare = layers(text.replace("**", ""))
     label, _, labelled = bare.partition(": ")
     pieces = [AFTER_CHOICE.split(bare.removeprefix("("))[0]]
     if len(label.split()) <= 2 and not label.casefold().startswith("not"):
         pieces.append(labelled)
-    forms = [*outer, bare, *(form for piece in pieces for form in layers(piece))]
+    forms = [bare, *(form for piece in pieces for form in layers(piece))]
     return next((offered[form.casefold()] for form in forms if form.casefold() in offered), None)

@@ -37,6 +37,9 @@ class Problem(NamedTuple):
     place: str  # "Row 7", "Line 3", "Task 12", or "" for the whole file
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
 
 @dataclass
 class Reading:

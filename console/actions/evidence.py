@@ -17,8 +17,8 @@ from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS
 from routing.options import Name, Share, Strict, SuiteVersion, TaskClassName, lower_case
 
-IDENTITY = ("task_class", "family", "source", "suite_version", "measured_on")
-FIGURES = ("quality", "tasks", "tokens", "latency_ms_p95", "cost_per_success_usd")
+IDENTITY = ("task_class", "family", "source", "suite_version", "measured_on", "run")
+FIGURES = ("quality", "tasks", "tokens", "latency_ms_p95", "cost_per_success_usd", "measured_since")
 
 MeanTokens = Annotated[float, Field(ge=0, le=MAX_TOKENS)]
 
@@ -40,6 +40,7 @@ class ScoreEntry(Strict):
     cost_per_success_usd: Decimal | None = Field(None, ge=0, lt=10**6)
     suite_version: SuiteVersion
     measured_on: date
+    measured_since: date | None = None
     task_set: Annotated[Literal["standard", "own"], BeforeValidator(lower_case)] = "standard"
 
     @field_validator("measured_on")
@@ -94,6 +95,8 @@ def family_of(name: str) -> str:
 
 
 def score_from(entry: ScoreEntry, family: str, published: bool) -> Score:
+    if entry.measured_since and entry.measured_since > entry.measured_on:
+        raise ValidationError({"measured_since": "It is after `measured_on`."})
     if published and entry.task_set == "own":
         raise ValidationError({"task_set": "Published figures cannot be scores on your own tasks."})
     score = Score(family=family, source=Score.Source.PUBLISHED if published else entry.task_set)
@@ -116,19 +119,28 @@ def label(score: Score) -> str:
 
 
 def export_scores(published: bool) -> dict[str, Any]:
-    """Yours or the published ones, never both: the file does not say which a score is."""
+    """Yours or the published ones, never both: the file does not say which a score is.
+
+    Nor can it say that a score is outdated or unconfirmed, so those stay behind.
+    """
     source = Score.Source.PUBLISHED
     scores = Score.objects.filter(source=source) if published else Score.objects.exclude(source=source)
-    return {
-        "scores": [
-            {
-                "model": score.family,
-                "task_class": score.task_class,
-                **figures(score),
-                "suite_version": score.suite_version,
-                "measured_on": score.measured_on,
-                "task_set": "own" if score.source == Score.Source.OWN else "standard",
-            }
-            for score in scores.order_by("task_class", "family", "measured_on", "pk")
-        ]
+    last_of_each_day = {
+        label(score): score
+        for score in scores.filter(hold="").order_by("task_class", "family", "measured_on", "pk")
     }
+    return {"scores": [entry_for(score) for score in last_of_each_day.values()]}
+
+
+def entry_for(score: Score) -> dict[str, Any]:
+    entry = {
+        "model": score.family,
+        "task_class": score.task_class,
+        **figures(score),
+        "suite_version": score.suite_version,
+        "measured_on": score.measured_on,
+        "task_set": "own" if score.source == Score.Source.OWN else "standard",
+    }
+    if score.measured_since is None:
+        del entry["measured_since"]
+    return entry

@@ -11,10 +11,13 @@ from ninja import errors as ninja_errors
 from ninja.renderers import BaseRenderer
 from pydantic import BeforeValidator
 
+from benchmark import suite
+from benchmark.models import Run
+from benchmark.results.league import League
 from console.accounts.roles import ADMINS, READERS
 from console.actions import problems
 from console.actions import routing as actions
-from console.api import documents
+from console.api import benchmark, documents
 from console.api.access import allow, asker
 from console.api.documents import Document
 from console.api.tables import as_csv
@@ -29,6 +32,7 @@ BLANK_IS_ABSENT = BeforeValidator(lambda text: text or None)
 Day = Annotated[date | None, BLANK_IS_ABSENT]
 Grouping = Annotated[Dimension | None, BLANK_IS_ABSENT]
 
+LATEST_RUNS = 10
 DEFAULT_BREAKDOWNS = ("task_class", "model", "agent", "mode")
 DECISION_COLUMNS = (
     *("id", "at", "status", "key", "agent", "env", "task_class", "mode", "requested", "chosen", "served_by"),
@@ -120,6 +124,19 @@ def check(request: HttpRequest, format: Format = "json") -> Document | HttpRespo
     headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
     record = actions.check(body_of(request), hints.from_headers(headers), asker(request).key)
     return with_candidates(documents.checked(record), format)
+
+
+@api.get("/benchmark")
+def league(request: HttpRequest, task_class: str = "", format: Format = "json") -> Document | HttpResponse:
+    """The league tables, and the latest runs. As CSV: the tables' rows."""
+    tables = League().tables(task_class)
+    if format == "csv":
+        return as_csv("league", benchmark.COLUMNS, benchmark.flat_rows(tables))
+    return {
+        "suite_version": suite.VERSION,
+        "classes": [benchmark.table(table) for table in tables],
+        "runs": [benchmark.run(run) for run in Run.objects.all()[:LATEST_RUNS]],
+    }
 
 
 def body_of(request: HttpRequest) -> bytes:

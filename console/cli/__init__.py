@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from console.cli import accounts, files, serve
+from console.cli import accounts, benchmark, files, serve, tasks
 
 
-@click.group(commands=[serve.serve, *files.COMMANDS, *accounts.COMMANDS])
+@click.group(commands=[serve.serve, benchmark.benchmark, tasks.tasks, *files.COMMANDS, *accounts.COMMANDS])
 @click.version_option(package_name="pointsman")
 def pointsman() -> None:
     """Routes LLM calls to the cheapest model that is proven good enough. State lives in POINTSMAN_HOME."""

@@ -21,11 +21,16 @@ BACKLOG = 4096
     "--workers", default=1, type=click.IntRange(1), help="Server processes. Several need REDIS_URL."
 )
 def serve(host: str, port: int, workers: int) -> None:
-    """Serve the console and the gateway."""
+    """Serve the console and the gateway, with the worker and the scheduler."""
     with prepared():
-        from console import writer_process
+        from console.children import supervised
 
-        with shared_state(workers), listen(host, port) as listener, writer_process.supervised():
+        with (
+            shared_state(workers),
+            listen(host, port) as listener,
+            supervised("console.writer_process", "ledger's writer"),
+            supervised("console.worker_process", "worker"),
+        ):
             announce(host, listener.getsockname()[1])
             run(listener, workers)
 

@@ -29,6 +29,7 @@ class WireUsage(Struct):
 
 
 class Function(Struct, gc=False):
+    name: Any = None
     arguments: Any = None
 
 

@@ -29,6 +29,9 @@ class Provider(models.Model):
     timeout_seconds = models.FloatField(
         "time-out (seconds)", default=300, validators=[MinValueValidator(0.1), MaxValueValidator(3600)]
     )
+    run_concurrency = models.PositiveSmallIntegerField(
+        "calls at once in a run", default=8, validators=[MinValueValidator(1), MaxValueValidator(256)]
+    )
     tested_at = models.DateTimeField(null=True, blank=True)
     test_error = models.CharField(max_length=200, blank=True)
 
@@ -68,7 +71,15 @@ class Provider(models.Model):
         )
 
     def state(self) -> dict[str, Any]:
-        names = ("kind", "base_url", "api_key_env", "api_key_set_at", "region", "price_list")
+        names = (
+            "kind",
+            "base_url",
+            "api_key_env",
+            "api_key_set_at",
+            "region",
+            "price_list",
+            "run_concurrency",
+        )
         return {name: getattr(self, name) for name in names} | {
             "timeout_seconds": float(self.timeout_seconds)
         }

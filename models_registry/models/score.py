@@ -9,6 +9,10 @@ class Score(models.Model):
         STANDARD = "standard"
         PUBLISHED = "published"
 
+    class Hold(models.TextChoices):
+        UNCONFIRMED = "unconfirmed"  # its judged grades await a person, so the router does not see it
+        OUTDATED = "outdated"  # tasks that it rests on have changed, so it is stale
+
     family = models.CharField(max_length=200)
     task_class = models.CharField(max_length=64)
     source = models.CharField(max_length=10, choices=Source)
@@ -19,11 +23,14 @@ class Score(models.Model):
     cost_per_success_usd = models.DecimalField(max_digits=18, decimal_places=12, null=True)
     suite_version = models.CharField(max_length=40)
     measured_on = models.DateField()
+    measured_since = models.DateField(null=True)  # its oldest result, if runs on several days add up to it
+    run = models.PositiveBigIntegerField(default=0)  # the last one that added to it; 0 if it was imported
+    hold = models.CharField(max_length=12, choices=Hold, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["task_class", "family", "source", "suite_version", "measured_on"],
+                fields=["task_class", "family", "source", "suite_version", "measured_on", "run"],
                 name="one_score_per_measurement",
             )
         ]

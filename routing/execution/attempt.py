@@ -1,7 +1,7 @@
 """One attempt on one model: reserve, call, price."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from models_registry.adapters.base import Endpoint, ProviderError, Transcript
 from models_registry.adapters.upstream import Forward, Upstream
@@ -22,13 +22,14 @@ async def attempt(
     endpoint: Endpoint,
     model: Model,
     chat: Chat,
-    reserve: Callable[[Attempt], None],
+    reserve: Callable[[Attempt], Awaitable[None]],
     forward: Forward,
 ) -> Transcript:
     """`reserve` gets the attempt at its worst-case cost and may refuse it. However it ends, it is settled."""
     assert model.prices is not None, "Match drops every model without a price"
-    entry = Attempt(model.id, model.prices, "aborted", worst_case(model, model.prices, chat), estimated=True)
-    reserve(entry)
+    most = worst_case(model, model.prices, chat.size, chat.attachments, chat.output_limit, chat.choices)
+    entry = Attempt(model.id, model.prices, "aborted", most, estimated=True)
+    await reserve(entry)
     transcript = Transcript()
     began = time.perf_counter()
     try:
@@ -43,12 +44,14 @@ async def attempt(
         settle(entry, chat, transcript)
 
 
-def worst_case(model: Model, prices: Prices, chat: Chat) -> Pico:
-    """No token is shorter than a byte."""
-    tokens_in = chat.size + TEMPLATE_TOKENS + chat.attachments * MOST_TOKENS_PER_ATTACHMENT
+def worst_case(
+    model: Model, prices: Prices, size: int, attachments: int, output_limit: int | None, choices: int = 1
+) -> Pico:
+    """`size` is the request's, in bytes: no token is shorter than one."""
+    tokens_in = size + TEMPLATE_TOKENS + attachments * MOST_TOKENS_PER_ATTACHMENT
     tokens_in = min(tokens_in, model.context or MAX_TOKENS)
-    limit = chat.output_limit or model.max_output or model.context or UNKNOWN_OUTPUT_LIMIT
-    tokens_out = min(min(limit, model.context or limit) * chat.choices, MAX_TOKENS)
+    limit = output_limit or model.max_output or model.context or UNKNOWN_OUTPUT_LIMIT
+    tokens_out = min(min(limit, model.context or limit) * choices, MAX_TOKENS)
     return max(prices.cost(tokens_in, tokens_out), prices.cost(tokens_in, tokens_out, cache_write=tokens_in))
 
 

@@ -84,7 +84,7 @@ class Call:
                 return backup.provider != failed.provider
         return True
 
-    def _reserve(self, entry: Attempt) -> None:
+    async def _reserve(self, entry: Attempt) -> None:
         self.record.open = True
         self.record.attempts.append(entry)
         try:

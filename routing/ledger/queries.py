@@ -59,6 +59,17 @@ def find(decision_id: str) -> Record | None:
     return read(entry.record_json) if entry else None
 
 
+def requests_by_class() -> dict[str, Counter[str]]:
+    """For each task class, how many calls have lately named each model; the blank name is `auto`."""
+    days = DailyTotal.objects.filter(day__gte=Period.of().since)
+    requests: dict[str, Counter[str]] = defaultdict(Counter)
+    for task_class, requested, calls in days.values_list("task_class", "requested").annotate(
+        Sum("decisions")
+    ):
+        requests[task_class][requested] = calls
+    return requests
+
+
 def keys_that_named(model_id: str) -> dict[str, int]:
     """How many calls each key has made to a model by name lately."""
     days = DailyTotal.objects.filter(day__gte=Period.of().since, requested=model_id)

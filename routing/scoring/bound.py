@@ -39,6 +39,19 @@ def lower_bound(passes: float, tasks: int, confidence: float) -> float:
     return cleared / RESOLUTION
 
 
+@lru_cache(maxsize=65_536)
+def passes_needed(tasks: int, bar: float, confidence: float) -> int:
+    """The fewest passes that prove the bar. It is more than `tasks` if none would."""
+    return bisect_left(range(tasks + 1), True, key=lambda passes: proves(passes, tasks, bar, confidence))
+
+
+def proves(passes: float, tasks: int, bar: float, confidence: float) -> bool:
+    """Whether `lower_bound` reaches `bar`, without finding it."""
+    if confidence == 0:
+        return round(passes / tasks, 12) >= bar
+    return bar == 0 or (bar < 1 and clears(passes, tasks, bar, confidence))
+
+
 @lru_cache(maxsize=16_384)
 def more_tasks_needed(quality: float, tasks: int, bar: float, confidence: float) -> int | None:
     """About how many more tasks would prove the bar if the share held, or None if no number would."""

@@ -6,6 +6,7 @@ from models_registry.money import Pico
 from routing.scoring.bound import more_tasks_needed
 from routing.scoring.field import Entrant, Field
 from routing.scoring.policy import lower_limit
+from routing.scoring.snapshot import Score, Settings, TaskClass
 
 SHARE_OF_REFERENCE = 0.95
 LEAST_REFERENCE_TASKS = 100
@@ -14,14 +15,24 @@ LEAST_REFERENCE_TASKS = 100
 UNFIT = ("below_bar", "too_slow", "unavailable")
 
 
-def bar_for(field: Field, reference: Entrant) -> float | None:
-    if field.class_settings.bar is not None:
-        return field.class_settings.bar
-    if field.settings.default_bar is not None:
-        return field.settings.default_bar
-    if reference.score and reference.score.tasks >= LEAST_REFERENCE_TASKS:
-        return round(SHARE_OF_REFERENCE * reference.score.quality, 6)
+def bar_for(settings: Settings, of_class: TaskClass, reference: Score | None) -> float | None:
+    """`reference` is the reference model's fresh score."""
+    if of_class.bar is not None:
+        return of_class.bar
+    if settings.default_bar is not None:
+        return settings.default_bar
+    if reference and reference.tasks >= LEAST_REFERENCE_TASKS:
+        return round(SHARE_OF_REFERENCE * reference.quality, 6)
     return None
+
+
+def shortfall(score: Score, bar: float, max_latency: int | None) -> str | None:
+    """Why a fresh score does not prove its model, if it does not."""
+    if score.quality < bar:
+        return "below_bar"
+    if max_latency is not None and (score.latency_ms_p95 or inf) > max_latency:
+        return "too_slow" if score.latency_ms_p95 else "latency_unmeasured"
+    return "unproven" if score.lower_bound < bar else None
 
 
 def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
@@ -36,13 +47,10 @@ def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
             row.reason = "unavailable"
         elif score is None:
             row.reason = "no_evidence" if row.quality is None else "stale_evidence"
-        elif score.quality < bar:
-            row.reason = "below_bar"
-        elif max_latency is not None and (score.latency_ms_p95 or inf) > max_latency:
-            row.reason = "too_slow" if score.latency_ms_p95 else "latency_unmeasured"
-        elif score.lower_bound < bar:
-            row.reason = "unproven"
-            row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, field.settings.confidence)
+        elif reason := shortfall(score, bar, max_latency):
+            row.reason = reason
+            if reason == "unproven":
+                row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, field.settings.confidence)
         else:
             row.expected_cost = expected_cost(field, entrant, target)
             ranked.append((row.expected_cost, -score.quality, score.latency_ms_p95 or inf, model_id, entrant))
@@ -52,10 +60,13 @@ def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
 
 
 def expected_cost(field: Field, entrant: Entrant, target: Entrant) -> Pico:
-    escalation = field.cost_beside(target, entrant)
-    if entrant.score is None or entrant.cost >= escalation:
+    if entrant.score is None:
         return entrant.cost
-    return entrant.cost + round((1 - entrant.score.quality) * escalation)
+    return with_escalations(entrant.cost, entrant.score.quality, field.cost_beside(target, entrant))
+
+
+def with_escalations(cost: Pico, quality: float, escalation: Pico) -> Pico:
+    return cost if cost >= escalation else cost + round((1 - quality) * escalation)
 
 
 def around_named(field: Field, ranked: list[Entrant], named: Entrant, target: Entrant) -> list[Entrant]:

@@ -2,6 +2,8 @@
 
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from routing.scoring import sentences
 from routing.scoring.decision import Candidate, Decision
 from routing.scoring.field import Entrant, Field
@@ -63,6 +65,15 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
         field.saving(pick.route[0], strongest),
         table(field, pick.route),
     )
+
+
+def obstacles(snapshot: Snapshot, request: Request, now: float) -> dict[str, str | None]:
+    """For every model, what would stop a call that was pinned to it: a fence, a lack, or nothing."""
+    policy = combine(snapshot.policies, request)
+    if policy.block is not None:
+        return dict.fromkeys(snapshot.models, "blocked")
+    field = Field(snapshot, request, replace(policy, force_model=None), None, False, now)
+    return {row.id: row.reason for row in field.rows}
 
 
 def refusal(mode: Mode, field: Field) -> Decision:

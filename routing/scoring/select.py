@@ -51,7 +51,7 @@ def by_weights(field: Field, entrants: list[Entrant], reason: str, bar: float | 
 def by_evidence(field: Field, reference: Entrant, strongest: Entrant) -> Pick:
     if field.task_class is None:
         return fall_back(field, "no_task_class")
-    bar = evidence.bar_for(field, reference)
+    bar = evidence.bar_for(field.settings, field.class_settings, reference.score)
     if bar is None:
         return fall_back(field, "no_bar")
     target = (

@@ -13,6 +13,8 @@ REASONS = {
     "retired": "has been retired",
     "missing_capability": "lacks a capability that the call needs",
     "context_too_small": "has no room for the input and the expected output",
+    "blocked": "is blocked by a policy",
+    "not_enabled": "is not enabled",
     "excluded_failover": "has already failed on this call",
     "allowed_provider": "is on a provider that policy does not allow",
     "denied_provider": "is on a provider that policy denies",

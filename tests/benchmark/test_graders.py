@@ -3,9 +3,10 @@ import json
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from benchmark.grading import code, grade, judge, text
+from benchmark.grading import code, judge, text
 from benchmark.grading.answers import Answer, Call
 from benchmark.grading.checks import Check
+from benchmark.grading.grader import grade
 
 read = TypeAdapter(Check).validate_python
 
@@ -113,6 +114,7 @@ def test_a_number_must_be_one_and_within_its_tolerance(answer, passed):
         ("spam - it sells pills", True),
         ("Spam.\n\nIt sells pills.", True),
         ("It sells pills.\nAnswer: spam", True),
+        ("Not spam: that was my first thought.\nspam", True),
         ("not spam", False),
         ("spam, not spam", False),
         ("spam\nnot spam", False),
@@ -140,6 +142,12 @@ def test_json_fields_are_compared_by_value_and_the_first_fault_is_named():
 @pytest.mark.parametrize("answer", ['{"wrapper": {"a": 1}, oops', "[" * 100_000, "a is 1"])
 def test_broken_json_fails_even_where_a_piece_of_it_is_right(answer):
     assert graded("json", {"a": 1}, answer) == (False, "The answer holds no valid JSON.")
+
+
+@pytest.mark.parametrize("working", ["The range is [220–300].", "```\n2 + 2\n```"])
+def test_working_before_the_json_is_passed_over(working):
+    assert graded("json", {"a": 1}, f'{working}\n```json\n{{"a": 1}}\n```').passed
+    assert graded("json", {"a": 1}, f'{working}\n{{"a": 1}}').passed
 
 
 def test_a_schema_is_applied_and_fetches_nothing(upstream):
@@ -180,6 +188,16 @@ some number
     assert "4 == 5" in graded("code", "def test_it():\n    assert double(2) == 5", answer).explanation
 
 
+def test_everyday_python_that_the_sandbox_lacks_still_passes():
+    answer = """
+def best(stock):
+    del stock["gone"]
+    names = list(map(str.upper, stock))
+    return max(stock, key=stock.get), next(name for name in names if name > "A")
+"""
+    assert graded("code", 'assert best({"gone": 9, "a": 2, "b": 1}) == ("a", "B")', answer).passed
+
+
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
@@ -190,7 +208,7 @@ some number
         ("import socket", "socket"),
         ("import os\nos.environ", "not supported"),
         ("open({path!r}, 'w').write('x')", "Permission"),
-        ("raise SystemExit(0)", "SystemExit"),
+        ("raise SystemExit()", "SystemExit"),
         ("This is prose, sorry", "could not be run"),
     ],
 )

@@ -5,7 +5,7 @@ from random import Random
 
 from benchmark.suite.business import PRODUCTS, codes, companies, long_date, paragraphs, some_weekday
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import day_month, dollars, writing
+from benchmark.suite.writing import day_month, dollars, writing
 
 HARMS = (
     "We had to put off opening our new branch.",

@@ -4,7 +4,7 @@ from random import Random
 
 from benchmark.suite.business import companies, listed, paragraphs, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import dollars, writing
+from benchmark.suite.writing import dollars, writing
 
 PLANS = (("Bronze", "Silver", "Gold"), ("Starter", "Growth", "Summit"), ("Studio", "Agency", "Enterprise"))
 FEATURES = ("single sign-on", "audit logs", "phone support", "custom reports", "approval workflows")

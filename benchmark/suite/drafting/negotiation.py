@@ -4,7 +4,7 @@ from random import Random
 
 from benchmark.suite.business import PRODUCTS, codes, companies, money, paragraphs, some_weekday
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import day_month, writing
+from benchmark.suite.writing import day_month, writing
 
 # What the supplier proposes, and what we might want instead.
 TERMS = (

@@ -5,7 +5,7 @@ from random import Random
 
 from benchmark.suite.business import TEAMS, codes, listed, paragraphs
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import day_month, dollars, spaced_days, writing
+from benchmark.suite.writing import day_month, dollars, spaced_days, writing
 
 # What happens, what staff must do first, what they can claim for, and one more rule.
 NOTICES = (

@@ -5,7 +5,7 @@ from random import Random
 
 from benchmark.suite.business import codes, paragraphs, shuffled, some_weekday, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import day_month, writing
+from benchmark.suite.writing import day_month, writing
 
 # As an engineer logs it, and what it means to a customer.
 CHANGES = (

@@ -16,7 +16,7 @@ from benchmark.suite.business import (
     table,
 )
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import day_month, writing
+from benchmark.suite.writing import day_month, writing
 
 
 class Stage(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchmark.suite.business import CITIES, TEAMS, codes, companies, paragraphs
 from benchmark.suite.example import Example, Level
 from benchmark.suite.long_context.length import entry_count
-from benchmark.suite.retrieval_qa.questions import short_answer
+from benchmark.suite.questions import short_answer
 
 EQUIPMENT = ("generator", "projector", "forklift", "compressor", "floor polisher", "survey kit")
 MOVES = (

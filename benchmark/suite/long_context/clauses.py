@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchmark.suite.business import companies, paragraphs, shuffled
 from benchmark.suite.example import Example, Level
 from benchmark.suite.long_context.length import entry_count
-from benchmark.suite.retrieval_qa.questions import short_answer
+from benchmark.suite.questions import short_answer
 
 DUTIES = (
     *("deliver an order", "replace faulty goods", "answer a complaint", "issue a credit note"),

@@ -5,7 +5,7 @@ from random import Random
 from benchmark.suite.business import CITIES, PRODUCTS, codes, companies, paragraphs
 from benchmark.suite.example import Example, Level
 from benchmark.suite.long_context.length import entry_count
-from benchmark.suite.retrieval_qa.questions import short_answer
+from benchmark.suite.questions import short_answer
 
 ORDERS = (
     "{customer} placed order {code} for {quantity} {goods}, to go to {city}.",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchmark.suite.business import CITIES, TEAMS, companies, long_date, paragraphs, some_weekday
 from benchmark.suite.example import Example, Level
 from benchmark.suite.long_context.length import entry_count
-from benchmark.suite.retrieval_qa.questions import short_answer
+from benchmark.suite.questions import short_answer
 
 WORKS = ("office refit", "warehouse extension", "network upgrade", "showroom launch")
 NEEDS = ("a survey", "temporary staff", "materials", "outside advice", "equipment hire", "insurance")

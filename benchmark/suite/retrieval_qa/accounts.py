@@ -6,7 +6,7 @@ from random import Random
 
 from benchmark.suite.business import companies, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.retrieval_qa.questions import from_passages, unanswerable
+from benchmark.suite.questions import from_passages, unanswerable
 
 DIVISIONS = ("Retail", "Wholesale", "Services", "Rentals", "Online", "Export")
 FIGURES = (

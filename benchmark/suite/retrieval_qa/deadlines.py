@@ -6,7 +6,7 @@ from random import Random
 
 from benchmark.suite.business import CITIES, companies, full_date, listed, long_date, some_monday, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.retrieval_qa.questions import from_passages, unanswerable
+from benchmark.suite.questions import from_passages, unanswerable
 
 PLANS = ("Premium", "Plus", "Basic")
 PRIORITIES = ("urgent", "normal", "low")

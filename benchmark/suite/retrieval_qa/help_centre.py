@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchmark.suite.business import codes, shuffled
 from benchmark.suite.example import Example, Level
-from benchmark.suite.retrieval_qa.questions import from_passages, unanswerable
+from benchmark.suite.questions import from_passages, unanswerable
 
 
 class Topic(NamedTuple):

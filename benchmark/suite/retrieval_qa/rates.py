@@ -7,7 +7,7 @@ from random import Random
 
 from benchmark.suite.business import CITIES, companies, listed, money, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.retrieval_qa.questions import from_passages, unanswerable
+from benchmark.suite.questions import from_passages, unanswerable
 
 BANDS = (2, 5, 10, 20, 30)
 ZONES = "ABC"

@@ -5,7 +5,7 @@ from random import Random
 
 from benchmark.suite.business import codes, full_date, long_date, shuffled, some_monday, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.retrieval_qa.questions import from_passages, unanswerable
+from benchmark.suite.questions import from_passages, unanswerable
 
 SERVICES = ("checkout", "search", "payroll", "invoicing", "bookings", "messaging", "reporting", "sign-in")
 SQUADS = ("Amber", "Cobalt", "Indigo", "Jade", "Ochre", "Slate")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchmark.suite.business import MONTHS, companies, paragraphs, shuffled, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import dollars, writing
+from benchmark.suite.writing import dollars, writing
 
 
 class Line(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchmark.suite.business import companies, paragraphs
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import writing
+from benchmark.suite.writing import writing
 
 
 class Clause(NamedTuple):

@@ -4,7 +4,7 @@ from random import Random
 
 from benchmark.suite.business import codes, companies, listed, paragraphs, shuffled, table
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import writing
+from benchmark.suite.writing import writing
 
 # Five complaints on each topic, and then one piece of praise.
 TOPICS = {

@@ -4,7 +4,7 @@ from random import Random
 
 from benchmark.suite.business import codes, companies, paragraphs
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import day_month, dollars, spaced_days, writing
+from benchmark.suite.writing import day_month, dollars, spaced_days, writing
 
 # The equipment, its fault, two remedies, and a stopgap.
 CASES = (

@@ -5,7 +5,7 @@ from random import Random
 
 from benchmark.suite.business import clock, codes, long_date, some_weekday
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import writing
+from benchmark.suite.writing import writing
 
 SERVICES = (
     ("Online checkout", "orders"),

@@ -5,7 +5,7 @@ from random import Random
 
 from benchmark.suite.business import TEAMS, codes, companies, shuffled
 from benchmark.suite.example import Example, Level
-from benchmark.suite.summarising.writing import day_month, spaced_days, writing
+from benchmark.suite.writing import day_month, spaced_days, writing
 
 PROJECTS = ("office move", "new payroll system", "spring trade fair", "warehouse refit", "customer portal")
 WORK = (

@@ -26,6 +26,7 @@ class ProviderEntry(Strict):
     region: str = ""
     price_list: Word = ""
     timeout_seconds: float = 300
+    run_concurrency: int = 8
 
 
 class LongContextEntry(Strict):

@@ -1,0 +1,103 @@
+"""A run's money and records. No call is made before its worst case is in the database, inside the cap."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import timedelta
+
+from asgiref.sync import sync_to_async
+from django.db import transaction
+from django.utils import timezone
+
+from benchmark.models import Attempt, Charge, Run
+from models_registry.money import Pico
+
+LEASE = timedelta(seconds=15)
+SETTLED = ["cost", "call"]
+JUDGED = ["state", "passed", "judge_passed", "explanation"]
+
+
+class CapReached(Exception):
+    pass
+
+
+class LeaseLost(Exception):
+    """Another worker has the run, or its records could not be stored. This one must not go on."""
+
+
+class Books:
+    """Whatever is waiting to be written shares one transaction, which is what makes a run quick."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._cap = run, run.order.cap
+        self._booked, self._reserved, self._calls = run.booked, 0, run.calls
+        self._in_flight = 0
+        self._settled = asyncio.Event()
+        self._reserving, self._writing = asyncio.Lock(), asyncio.Lock()
+        self._rows: dict[int, Attempt | Charge] = {}
+        self._asked = self._written = 0
+        self._failure: Exception | None = None
+
+    @property
+    def left(self) -> Pico:
+        return self._cap - self._booked
+
+    async def reserve(self, charge: Charge, check: Callable[[], None]) -> None:
+        """Waits for calls in flight to give back what they did not use. `check` may raise to call it off."""
+        async with self._reserving:
+            while charge.cost > max(self.left, 0):
+                if not self._in_flight:
+                    raise CapReached
+                self._settled.clear()
+                await self._settled.wait()
+            check()
+            self._booked += charge.cost
+            self._reserved += charge.cost
+            self._in_flight += 1
+            self._calls += 1
+        await self.write(charge)
+
+    def settle(self, charge: Charge, cost: Pico) -> None:
+        """It is stored with the next write. Until then its reservation stands."""
+        self._booked += cost - charge.cost
+        self._reserved -= charge.cost
+        self._in_flight -= 1
+        charge.cost = cost
+        self._rows[id(charge)] = charge
+        self._settled.set()
+
+    def note(self, text: str) -> None:
+        if text not in self._run.notes:
+            self._run.notes.append(text)
+
+    async def write(self, *rows: Attempt | Charge) -> None:
+        """Every write renews the lease."""
+        self._rows.update((id(row), row) for row in rows)
+        self._asked += 1
+        turn = self._asked
+        async with self._writing:
+            if self._failure:
+                raise LeaseLost from self._failure
+            if self._written >= turn:
+                return
+            waiting, asked, self._rows = list(self._rows.values()), self._asked, {}
+            totals = {"booked": self._booked, "reserved": self._reserved, "calls": self._calls}
+            try:
+                await sync_to_async(self._store)(waiting, totals | {"notes": list(self._run.notes)})
+            except Exception as error:
+                self._failure = error
+                raise
+            self._written = asked
+
+    @transaction.atomic
+    def _store(self, rows: list[Attempt | Charge], totals: dict[str, object]) -> None:
+        held = Run.objects.filter(pk=self._run.pk, lease=self._run.lease)
+        if not held.update(lease_until=timezone.now() + LEASE, **totals):
+            raise LeaseLost
+        charges = [row for row in rows if isinstance(row, Charge)]
+        attempts = [row for row in rows if isinstance(row, Attempt)]
+        Charge.objects.bulk_create(
+            charges, update_conflicts=True, unique_fields=["pk"], update_fields=SETTLED
+        )
+        Attempt.objects.bulk_create(
+            attempts, update_conflicts=True, unique_fields=["pk"], update_fields=JUDGED
+        )

@@ -1,0 +1,129 @@
+"""A run's heats as the planner sees them, under the router's present settings and scores."""
+
+import time
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from benchmark.models import TaskSet
+from benchmark.planning.contest import Contest, Standing, Work, priced
+from benchmark.results.scores import fresh_since
+from benchmark.runs.heat import Entrant, Heat
+from benchmark.runs.order import Order
+from benchmark.runs.workspace import Workspace
+from models_registry.models import Score as ScoreRow
+from routing import snapshot
+from routing.ledger.queries import requests_by_class
+from routing.models import RoutingSettings
+from routing.scoring.evidence import LEAST_REFERENCE_TASKS, bar_for, shortfall
+from routing.scoring.field import NO_CLASS_SETTINGS
+from routing.scoring.snapshot import Score, TaskClass
+
+LEAST_TIMED_PASSES = 10
+
+
+class Survey:
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.workspace = Workspace(order.everyone)
+        self.settings = self.workspace.snapshot.settings
+        since = fresh_since()
+        heats = (Heat(task_class, order, self.workspace, since) for task_class in order.baselines)
+        self.heats = {heat.task_class: heat for heat in heats if heat.items}
+        self._work = {name: work_of(heat) for name, heat in self.heats.items()}
+        self._calls = {name: requests.total() for name, requests in requests_by_class().items()}
+        self._counting = snapshot.counting(RoutingSettings.load().options)
+
+    def contests(self) -> dict[str, Contest]:
+        """For the classes where a proof would move calls, and whose baseline is still enabled."""
+        return {
+            name: self.contest(heat)
+            for name, heat in self.heats.items()
+            if self.would_route(name) and heat.baseline and heat.baseline.model.prices
+        }
+
+    def decisive(self, contest: Contest) -> list[Entrant]:
+        """Those whose scores the class's routing rests on."""
+        heat, winner = self.heats[contest.task_class], contest.incumbent(self.settings.confidence)
+        sets_the_bar = bar_for(self.settings, self._settings_of(heat), None) is None
+        return [heat.entrant(each.model) for each in (winner, sets_the_bar and contest.baseline) if each]
+
+    def _settings_of(self, heat: Heat) -> TaskClass:
+        return self.settings.classes.get(heat.task_class, NO_CLASS_SETTINGS)
+
+    def would_route(self, task_class: str) -> bool:
+        """Once a class has scores on own tasks, the suite's no longer count in it."""
+        return self.order.task_set == TaskSet.OWN or not any(
+            name == task_class and row.source == TaskSet.OWN for (name, _), row in self._counting.items()
+        )
+
+    def contest(self, heat: Heat) -> Contest:
+        assert heat.baseline is not None
+        name, of_class = heat.task_class, self._settings_of(heat)
+        imported = self._imported(heat, heat.baseline)
+        baseline = standing(
+            heat, heat.baseline, imported if imported and imported.tasks >= LEAST_REFERENCE_TASKS else None
+        )
+        # A family is measured through its cheapest member, but the calls to beat are those to this one.
+        named = self.workspace.models[self.order.baselines[name]]
+        reference = Score(baseline.share, 0, baseline.tasks, 0, 0) if baseline.tasks else None
+        bar = bar_for(self.settings, of_class, reference)
+        others = [
+            standing(heat, entrant, self._settled(heat, entrant, bar))
+            for entrant in heat.entrants.values()
+            if entrant is not heat.baseline
+            and entrant.items
+            and not too_slow(entrant, of_class.max_latency_ms)
+        ]
+        baseline = replace(baseline, prices=named.prices or baseline.prices)
+        target = baseline
+        if (model := self.workspace.models.get(of_class.escalate_to or "")) and model.prices:
+            known = (each for each in (baseline, *others) if each.model == model.id)
+            target = next(known, Standing(model.id, model.prices))
+        return Contest(
+            name, self._calls.get(name, 0) + 1, bar, *priced(self._work[name], baseline, others, target)
+        )
+
+    def _imported(self, heat: Heat, entrant: Entrant) -> Score | None:
+        """The fresh score that counts for it, where that came from a file and this run would not void it."""
+        row = self._counting.get((heat.task_class, entrant.model.family))
+        if row is None or row.run or (self.order.task_set == TaskSet.OWN and row.source != TaskSet.OWN):
+            return None
+        score = self.workspace.snapshot.scores.get(heat.task_class, {}).get(row.family)
+        return score if score and time.time() < score.stale_at else None
+
+    def _settled(self, heat: Heat, entrant: Entrant, bar: float | None) -> Score | None:
+        """An imported score that a few new results should not replace: a proof, or your own refutation."""
+        score = self._imported(heat, entrant)
+        if score is None or bar is None:
+            return None
+        published = self._counting[heat.task_class, entrant.model.family].source == ScoreRow.Source.PUBLISHED
+        reason = shortfall(score, bar, None)
+        return score if reason is None or (reason == "below_bar" and not published) else None
+
+
+def work_of(heat: Heat) -> Work:
+    return Work(
+        round(fmean(item.shape.input_tokens for item in heat.items)),
+        round(fmean(item.answer_tokens for item in heat.items)),
+        heat.judging(heat.items) // len(heat.items),
+    )
+
+
+def standing(heat: Heat, entrant: Entrant, imported: Score | None) -> Standing:
+    model, tally = entrant.model, entrant.tally
+    assert model.prices is not None, "a model without a price is given no task"
+    if imported:
+        passes, output = imported.quality * imported.tasks, imported.output_tokens * imported.tasks
+        return Standing(model.id, model.prices, 0, 0, passes, imported.tasks, output)
+    items = entrant.unmeasured()
+    reservation = heat.reservation(entrant, items[0]) if items else 0
+    passes, output = tally.total("passed"), tally.total("output_tokens")
+    return Standing(model.id, model.prices, len(items), reservation, passes, tally.tasks, output)
+
+
+def too_slow(entrant: Entrant, max_latency_ms: int | None) -> bool:
+    tally = entrant.tally
+    if max_latency_ms is None or tally.total("passed") < LEAST_TIMED_PASSES:
+        return False
+    return (tally.latency_ms_p95 or 0) > max_latency_ms

@@ -1,0 +1,111 @@
+"""League tables, runs and estimates as the REST API and `--json` give them."""
+
+from benchmark.models import Run
+from benchmark.results import league, review
+from benchmark.runs.estimate import Estimate
+from console.api.documents import Document, usd
+from routing.scoring.decision import key_of
+
+COLUMNS = (
+    *("task_class", "bar", "model", "source", "verdict", "counts", "picked", "quality", "lower_bound"),
+    *("upper_bound", "tasks", "more_tasks", "cost_per_success_usd", "cost_per_task_usd", "on_frontier"),
+    *("latency_ms_p95", "input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens"),
+    *("suite_version", "measured_on", "age_days", "explanation"),
+)
+
+
+def table(found: league.Table) -> Document:
+    decision = found.decision
+    return {
+        "task_class": found.task_class,
+        "bar": found.bar,
+        "baseline": found.baseline and key_of(found.baseline),
+        "picked": decision and decision.chosen and key_of(decision.chosen),
+        "sentence": decision and decision.sentence,
+        "rows": [row(each) for each in found.rows],
+    }
+
+
+def row(found: league.Row) -> Document:
+    score = found.stored
+    return {
+        "model": score.family,
+        "models": [model.id for model in found.models],
+        "source": score.source,
+        "verdict": found.verdict,
+        "explanation": found.explanation,
+        "counts": found.counts,
+        "picked": found.picked,
+        "quality": score.quality,
+        "lower_bound": found.lower_bound,
+        "upper_bound": found.upper_bound,
+        "tasks": score.tasks,
+        "more_tasks": found.more_tasks,
+        "cost_per_success_usd": usd(found.cost_per_success),
+        "cost_per_task_usd": usd(found.cost_per_task),
+        "on_frontier": found.on_frontier,
+        "latency_ms_p95": score.latency_ms_p95,
+        "tokens": score.tokens,
+        "suite_version": score.suite_version,
+        "measured_on": score.measured_on,
+        "age_days": found.age_days,
+    }
+
+
+def flat_rows(tables: list[league.Table]) -> list[Document]:
+    return [
+        {"task_class": found.task_class, "bar": found.bar}
+        | row(each)
+        | {f"{name}_tokens": mean for name, mean in each.stored.tokens.items()}
+        for found in tables
+        for each in found.rows
+    ]
+
+
+def run(found: Run) -> Document:
+    order = found.order
+    return {
+        "id": found.pk,
+        "status": found.status,
+        "plan": order.plan,
+        "tasks": order.task_set,
+        "models": order.models,
+        "judge": order.judge,
+        "cap_usd": usd(order.cap),
+        "spent_usd": usd(found.spent),
+        "calls": found.calls,
+        "started_at": found.created_at,
+        "ended_at": found.ended_at,
+        "notes": found.notes,
+        "classes": [outcome(each) for each in found.report],
+        "reviews": [
+            {
+                "task_class": each.task_class,
+                "state": each.state,
+                "sample": len(each.sample),
+                "reviewed": len(each.reviewed),
+                "agreement": each.agreement,
+            }
+            for each in review.reviews_of(found)
+        ],
+    }
+
+
+def outcome(stored: Document) -> Document:
+    still_open = [
+        {"model": each["model"], "more_tasks": each["more_tasks"], "cost_usd": usd(each["cost"])}
+        for each in stored["open"]
+    ]
+    return stored | {"open": still_open}
+
+
+def estimate(found: Estimate) -> Document:
+    return {
+        "status": "refused" if found.refusal else "estimated",
+        "cap_usd": usd(found.order.cap),
+        "estimate_usd": usd(found.cost),
+        "least_cap_usd": usd(found.least_cap),
+        "attempts": found.attempts,
+        "providers": {provider: sorted(models) for provider, models in found.recipients.items()},
+        "notes": found.notes,
+    }

@@ -1,0 +1,96 @@
+"""The commands that start and follow runs, and print league tables."""
+
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import click
+
+from console.cli.base import prepared
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def usd(text: str) -> Decimal:
+    try:
+        return Decimal(text.removeprefix("$"))
+    except InvalidOperation:
+        raise ValueError(f"“{text}” is not a number of dollars, such as 2.50.") from None
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+@click.group()
+def benchmark() -> None:
+    """Measure models, under a hard cap."""
+
+
+@benchmark.command("run")
+@click.option("--cap", "cap_usd", required=True, type=usd, metavar="USD", help="The most that it may spend.")
+@click.option("--plan", type=click.Choice(["prove", "full"]), default="prove", show_default=True)
+@click.option(
+    "--tasks", "task_set", type=click.Choice(["own", "standard"]), help="Your own, if you have any."
+)
+@click.option(
+    "--baseline", metavar="MODEL", help="The model to beat. By default, each class's most requested."
+)
+@click.option("--models", type=names, default="", metavar="A,B", help="By default, every enabled model.")
+@click.option(
+    "--classes", type=names, default="", metavar="X,Y", help="By default, every class of the tasks."
+)
+@click.option("--judge", metavar="MODEL", help="It grades rubrics. By default, the strongest of the models.")
+@click.option("--limit", type=click.IntRange(1), help="Use only so many tasks of each class.")
+@click.option("--dry-run", is_flag=True, help="Print the estimate and start nothing.")
+@json_option
+def run(dry_run: bool, as_json: bool, **options: Any) -> None:
+    """Start a run and wait for its end. Ctrl-C cancels it, and keeps what was measured."""
+    with prepared() as actor:
+        from benchmark.runs.estimate import estimate
+        from benchmark.runs.ordering import order_for
+        from console.actions import runs
+        from console.cli import following
+
+        planned = estimate(order_for(**options))
+        if dry_run or not (as_json or planned.refusal):
+            following.show_estimate(planned, as_json)
+        if dry_run and planned.refusal:
+            raise click.ClickException(planned.refusal)
+        if not dry_run:
+            following.follow(actor, runs.start(actor, planned), as_json)
+
+
+@benchmark.command("follow")
+@click.argument("number", type=int, required=False)
+@json_option
+def follow(number: int | None, as_json: bool) -> None:
+    """Wait for run NUMBER, by default the latest, and print its report. With no server, it resumes here."""
+    with prepared() as actor:
+        from console.cli import following
+
+        following.follow(actor, following.find(number), as_json)
+
+
+@benchmark.command("cancel")
+@click.argument("number", type=int, required=False)
+def cancel(number: int | None) -> None:
+    """Cancel run NUMBER, by default the latest. What it measured is kept."""
+    with prepared() as actor:
+        from console.actions import runs
+        from console.cli import following
+
+        found = following.find(number)
+        runs.cancel(actor, found)
+        click.echo(f"Cancelled {found}.")
+
+
+@benchmark.command("league")
+@click.argument("task_class", required=False)
+@json_option
+def league(task_class: str | None, as_json: bool) -> None:
+    """Print the league table of TASK_CLASS, or of every class."""
+    with prepared():
+        from benchmark.results.league import League
+        from console.cli import following
+
+        following.show_league(League().tables(task_class), as_json)
