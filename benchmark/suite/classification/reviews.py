@@ -3,11 +3,25 @@
 from random import Random
 from typing import NamedTuple
 
-from benchmark.suite.business import CITIES, companies, paragraphs, shuffled
-from benchmark.suite.classification.labels import label_each, one_label
+from benchmark.suite.business import CITIES, TEAMS, companies, paragraphs, shuffled
+from benchmark.suite.classification.labels import defined, label_each, one_label
 from benchmark.suite.example import Example, Level
 
 LABELS = ("positive", "negative", "absent")
+VERDICTS = {
+    "positive": "more reviewers praise it than criticise it",
+    "negative": "more reviewers criticise it than praise it",
+    "mixed": "as many praise it as criticise it, and at least one does",
+    "absent": "no reviewer gives an opinion of it at this venue",
+}
+# The opinions of three reviewers that add up to each verdict.
+PANELS = {
+    "positive": (("positive", "positive", "negative"), ("positive", "absent", "absent")),
+    "negative": (("negative", "negative", "positive"), ("negative", "absent", "absent")),
+    "mixed": (("positive", "negative", "absent"),),
+    "absent": (("absent", "absent", "absent"),),
+}
+EVENTS = ("sales conference", "training day", "annual meeting", "product launch")
 
 
 class Remarks(NamedTuple):
@@ -60,7 +74,7 @@ ASPECTS = {
             "It is not often that our finance team smiles at a hire charge, but they did at this one.",
         ),
         (
-            "It was far too expensive.",
+            "The venue was far too expensive.",
             "For what they charged, I assume we now own the building.",
             "How generous of them not to put the air on the bill, as they did everything else.",
             "A bargain, provided that your budget belongs to somebody you dislike.",
@@ -94,7 +108,7 @@ ASPECTS = {
         ),
         (
             "The rooms were dirty.",
-            "It was thoughtful of them to leave us the last group's crumbs.",
+            "The carpet offered a full history of the last group's visit, in crumbs and stains.",
             "We could have written the agenda in the dust on the tables.",
             "The website says immaculate. My shoes, which stuck to the floor, disagree.",
         ),
@@ -103,30 +117,56 @@ ASPECTS = {
 }
 
 
+def panel(rng: Random) -> Example:
+    """Three reviews of one venue, of which one takes a remark back."""
+    verdicts = {aspect: rng.choice(list(VERDICTS)) for aspect in ASPECTS}
+    teams = rng.sample(TEAMS, 3)
+    remarks: dict[str, list[str]] = {team: [] for team in teams}
+    silences = []
+    unused = {
+        aspect: {label: shuffled(rng, getattr(bank, label)[1:]) for label in LABELS[:2]}
+        for aspect, bank in ASPECTS.items()
+    }
+    # There is always a silence for the retracted remark to fill.
+    verdicts[rng.choice(list(ASPECTS))] = rng.choice(("mixed", "absent"))
+    for aspect, verdict in verdicts.items():
+        for team, opinion in zip(teams, shuffled(rng, rng.choice(PANELS[verdict])), strict=True):
+            if opinion == "absent":
+                silences.append((team, aspect))
+            else:
+                remarks[team].append(unused[aspect][opinion].pop())
+    mistaken, retracted = rng.choice(silences)
+    remarks[mistaken].append(unused[retracted][rng.choice(LABELS[:2])].pop())
+    asides = rng.sample([aspect for aspect in ASPECTS if aspect != retracted], len(teams))
+    reviews = []
+    for team, aside, event in zip(teams, asides, rng.sample(EVENTS, len(teams)), strict=True):
+        # An aside comes last, or the remark after it could be about the other place too.
+        sentences = [*shuffled(rng, remarks[team]), rng.choice(ASPECTS[aside].absent)]
+        reviews.append(f"{team}: We held our {event} here. {' '.join(sentences)}")
+    material = paragraphs(
+        f"Reviews of a conference centre in {rng.choice(CITIES)}, by three teams at {companies(rng, 1)[0]}",
+        *reviews,
+        f"{mistaken}, later: We mixed up our notes. Our verdict on the {retracted} was of another venue.",
+    )
+    question = f"Give the overall verdict on each aspect of the venue.\n{defined(VERDICTS)}"
+    return label_each(material, question, VERDICTS, verdicts)
+
+
 def review_aspects(rng: Random, level: Level) -> Example:
-    aspects = rng.sample(list(ASPECTS), (2, 4, 5)[level])
+    if level is Level.HARD:
+        return panel(rng)
+    aspects = rng.sample(list(ASPECTS), (2, 4)[level])
     answers = {aspect: rng.choice(LABELS) for aspect in aspects}
     # A review says something, whatever it is asked about.
     answers[aspects[-1]] = rng.choice(LABELS[:2])
-    wordings = (slice(1), slice(None), slice(1, None))[level]
-    remarks = []
-    for aspect, label in answers.items():
-        bank = ASPECTS[aspect]
-        if label != "absent":
-            remarks.append(rng.choice(getattr(bank, label)[wordings]))
-        if level is Level.HARD and (label == "absent" or rng.random() < 0.4):
-            remarks.append(rng.choice(bank.absent))
-    retraction = ""
-    if level is Level.HARD and rng.random() < 0.5:
-        answers[aspects[-1]] = "absent"
-        retraction = (
-            f"Edit: I mixed up my notes. My verdict on the {aspects[-1]} was meant for another venue."
-        )
-    event = rng.choice(("sales conference", "training day", "annual meeting", "product launch"))
+    remarks = [
+        rng.choice(getattr(ASPECTS[aspect], label)[: None if level else 1])
+        for aspect, label in answers.items()
+        if label != "absent"
+    ]
     material = paragraphs(
         f"Review of a conference centre in {rng.choice(CITIES)}, by {companies(rng, 1)[0]}",
-        " ".join([f"We held our {event} here.", *shuffled(rng, remarks)]),
-        retraction,
+        " ".join([f"We held our {rng.choice(EVENTS)} here.", *shuffled(rng, remarks)]),
     )
     rule = "Use absent where the review gives no opinion of it at this venue."
     if level is Level.EASY:

@@ -3,7 +3,7 @@
 from random import Random
 
 from benchmark.suite.business import codes, companies, paragraphs, shuffled
-from benchmark.suite.classification.labels import defined, one_label
+from benchmark.suite.classification.labels import defined, label_each, one_label
 from benchmark.suite.example import Example, Level
 
 QUEUES = {
@@ -82,21 +82,25 @@ SETTLED = {
     ),
 }
 ORDINALS = ("first", "second", "third", "fourth", "fifth")
+STATES = {
+    "open": "a point for this queue still needs attention",
+    "closed": "a point for this queue was raised, but no longer needs attention",
+    "absent": "no point for this queue was raised",
+}
 
 
-def thread(rng: Random, ranking: list[str]) -> tuple[str, str]:
+def thread(rng: Random) -> tuple[str, dict[str, str]]:
     """Five requests, and later messages that point back at them by position alone."""
-    raised = rng.sample(ranking, len(ORDINALS))
-    by_rank = [raised.index(queue) for queue in ranking if queue in raised]
-    withdrawn = sorted([*by_rank[:2], rng.choice(by_rank[2:])])
-    first, second, third = shuffled(rng, withdrawn)
+    raised = rng.sample(list(QUEUES), len(ORDINALS))
+    first, second, third, kept, unmentioned = shuffled(rng, range(len(raised)))
     revived = rng.choice((first, second, third))
     pointers = {
         min(first, second): "Of the two points that I dropped on Tuesday, the one higher up my list",
         max(first, second): "Of the two points that I dropped on Tuesday, the one lower down my list",
         third: "The point that I dropped yesterday",
     }
-    kept = rng.choice([place for place in by_rank if place not in withdrawn])
+    still_open, solved = sorted((kept, unmentioned, revived)), rng.randrange(3)
+    del still_open[solved]
     text = paragraphs(
         "Monday:\nI have five points for you.\n"
         + "\n".join(f"- {rng.choice(REQUESTS[each])}" for each in raised),
@@ -104,18 +108,24 @@ def thread(rng: Random, ranking: list[str]) -> tuple[str, str]:
         f"Wednesday:\nOn Monday's list again, the {ORDINALS[kept]} point still matters to us, but you "
         f"can forget the {ORDINALS[third]}.",
         f"Thursday:\nI spoke too soon. {pointers[revived]} does need your attention after all.",
+        "Friday:\nTake only the points that were still open last night, in Monday's order. The "
+        f"{ORDINALS[solved]} of those has now been dealt with.",
     )
-    return text, raised[next(place for place in by_rank if place not in withdrawn or place == revived)]
+    states = {queue: "open" if place in still_open else "closed" for place, queue in enumerate(raised)}
+    return text, {queue: states.get(queue, "absent") for queue in QUEUES}
 
 
 def support_queue(rng: Random, level: Level) -> Example:
-    ranking = shuffled(rng, QUEUES)
+    heading = f"Ticket {codes(rng, 'TK', 1)[0]} from {companies(rng, 1)[0]}"
+    queues = {each: QUEUES[each] for each in shuffled(rng, QUEUES)}
+    if level is Level.HARD:
+        text, states = thread(rng)
+        question = paragraphs(
+            f"Each point belongs to one of these queues.\n{defined(queues)}",
+            f"Give the state of each queue at the end of the ticket.\n{defined(STATES)}",
+        )
+        return label_each(paragraphs(heading, text), question, STATES, states)
     queue, *others = shuffled(rng, QUEUES)
     remarks = [rng.choice(REQUESTS[queue]), *(rng.choice(SETTLED[each]) for each in others[: 3 * level])]
-    text, rule = " ".join(shuffled(rng, remarks)), "Choose the queue for what the customer still needs."
-    if level is Level.HARD:
-        text, queue = thread(rng, ranking)
-        rule = "Of the queues for the points that are still open, choose the one that comes first below."
-    material = f"Ticket {codes(rng, 'TK', 1)[0]} from {companies(rng, 1)[0]}\n\n{text}"
-    question = f"{rule}\n{defined({each: QUEUES[each] for each in ranking})}"
-    return one_label(level, material, question, ranking, queue)
+    question = f"Choose the queue for what the customer still needs.\n{defined(queues)}"
+    return one_label(level, paragraphs(heading, " ".join(shuffled(rng, remarks))), question, queues, queue)

@@ -34,7 +34,7 @@ def load(rng: Random, packing: str, goods: str, level: Level) -> Load:
     pieces, step, tare = rng.choice(list(COUNTS)), rng.randint(4, 30), rng.randint(8, 25)
     weights = [
         (step * 10, f"{step * 10} kg each"),
-        (step * 10, f"{step * pieces / 100:g} tonnes between them"),
+        (step * 10, f"{step * pieces / 100} tonnes between them"),
         (step * 9, f"{step * 20} lb apiece"),
         (step * 5 + tare, f"each holding {step * 5} kg of goods and weighing {tare} kg when empty"),
     ]

@@ -16,7 +16,7 @@ from benchmark.suite.business import (
 from benchmark.suite.example import Example, Level
 from benchmark.suite.extraction.record import Field, record
 
-OPENINGS = ("Please send us", "We would like to order", "Could you supply the following:", "Kindly book")
+OPENINGS = ("Please send us", "We would like to order", "Please supply", "Kindly book")
 ACCEPTANCES = (
     "That is done.",
     "No problem, the order is updated.",

@@ -10,9 +10,9 @@ from benchmark.suite.questions import from_passages, unanswerable
 SERVICES = ("checkout", "search", "payroll", "invoicing", "bookings", "messaging", "reporting", "sign-in")
 SQUADS = ("Amber", "Cobalt", "Indigo", "Jade", "Ochre", "Slate")
 OWNERSHIP = (
-    "The {service} service is looked after by team {squad}.",
-    "Team {squad} answers for the {service} service.",
-    "Faults in the {service} service go to team {squad}.",
+    "The {service} service is looked after by {squad}.",
+    "{squad} answers for the {service} service.",
+    "Faults in the {service} service go to {squad}.",
 )
 
 
@@ -22,16 +22,14 @@ def on_call(rng: Random, level: Level) -> Example:
     owners = dict(zip(services, squads, strict=True))
     service = rng.choice(services)
     catalogue = [rng.choice(OWNERSHIP).format(service=name, squad=squad) for name, squad in owners.items()]
-    passages = ["Service catalogue\n" + " ".join(catalogue)]
+    passages = ["Service catalogue: the team for each service\n" + " ".join(catalogue)]
     if level is Level.EASY:
-        question = f"Which team is responsible for {unlisted if missing else service}?"
+        question = f"Which team is responsible for the {unlisted if missing else service} service?"
         right, wrong = (
             None if missing else owners[service],
             rng.choice([s for s in squads if s != owners[service]]),
         )
-        return from_passages(
-            rng, level, passages, question, 'the name, without the word "team"', right, wrong
-        )
+        return from_passages(rng, level, passages, question, "the team's name, in one word", right, wrong)
 
     first = some_monday(rng)
     mondays = [first + timedelta(weeks=week) for week in range(4)]
@@ -53,8 +51,8 @@ def on_call(rng: Random, level: Level) -> Example:
     successor = rng.choice([each for each in squads if each != squad])
     handover = day + timedelta(rng.choice((-6, -3, -2, 2, 4)))
     passages.append(
-        f"Change notice\nFrom {long_date(handover)}, {service} belongs to team {successor}, whatever the "
-        "catalogue says."
+        f"Change notice\nFrom {long_date(handover)}, the {service} service belongs to {successor}, "
+        "whatever the catalogue says."
     )
     squad, other = (successor, squad) if handover < day else (squad, successor)
     pager, wrong, subject = rota[squad][min(week, 3)], rota[other][min(week, 3)], f"The {service} service"
