@@ -6,16 +6,18 @@ from datetime import date, timedelta
 from random import Random
 
 from benchmark.grading.checks import All, Contains, Rubric
-from benchmark.suite.business import MONTHS, long_date, paragraphs, some_monday
+from benchmark.suite.business import MONTHS, long_date, paragraphs
 from benchmark.suite.example import Example
 
 DAY = re.compile(rf"(\d+) ({'|'.join(MONTHS)})")
 FORM = (
     "Use at most {} words, and reply with the text alone. Write references in full, figures in digits "
-    "without rounding, and every date with its month spelt out."
+    "without rounding, and every date with its month spelt out. Add no facts, promises or placeholders of "
+    "your own."
 )
 FAITHFUL = (
-    "It states no fact, figure or promise that the task does not support. Any wording or layout will do."
+    "It states no fact, figure or promise that the task does not support. Ordinary courtesies, such as an "
+    "invitation to get in touch, are allowed, and any wording or layout will do."
 )
 
 
@@ -29,7 +31,8 @@ def day_month(day: date) -> str:
 
 def spaced_days(rng: Random, count: int) -> list[date]:
     """Weekdays in order, none exactly a week from another, so that one moved by a week stays unique."""
-    monday = some_monday(rng)
+    # They are written without a year, so none is near February, whose length would be in doubt.
+    monday = date(2025, 3, 17) + timedelta(weeks=rng.randrange(34))
     return [monday + timedelta(at // 5 * 14 + at % 5) for at in sorted(rng.sample(range(count + 6), count))]
 
 
@@ -47,6 +50,13 @@ def spellings(fact: str) -> list[str]:
     return [fact]
 
 
+def telltales(fact: str) -> list[str]:
+    """The spellings that show a fact to be present. "May 4" may be a date followed by an item's number."""
+    if not DAY.fullmatch(fact):
+        return [fact]
+    return [spelling for spelling in spellings(fact) if not re.search(r" \d$", spelling)]
+
+
 def writing(
     *,
     material: str,
@@ -59,7 +69,8 @@ def writing(
     slip: tuple[str, str],
 ) -> Example:
     """`slip` is a fact in the right answer, and what the wrong answer has in its place."""
-    facts = Contains(expected=[spellings(fact) for fact in keep], forbidden=list(omit), max_words=words)
+    forbidden = [spelling for fact in omit for spelling in telltales(fact)]
+    facts = Contains(expected=[spellings(fact) for fact in keep], forbidden=forbidden, max_words=words)
     rubric = Rubric(expected="\n".join(f"- {point}" for point in (*points, FAITHFUL) if point))
     return Example(
         material=material,

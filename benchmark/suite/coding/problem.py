@@ -29,9 +29,8 @@ from typing import Any
 SANDBOX = (
     "Reply with the complete code in one Python block, without tests. It runs in a restricted Python: write "
     "plain functions, and import only from re, math, datetime, decimal, collections, itertools and typing. "
-    "Do not use classes, `del`, `yield`, `next()` on a generator expression, "
-    "methods passed as values (write a lambda, not `key=d.get` or `map(str.strip, ...)`), `str.maketrans`, "
-    "`OrderedDict`, `re.VERBOSE` or a function as the replacement in `re.sub`."
+    "Do not use classes, `yield`, `del` on a name or slice, `str.maketrans`, `OrderedDict`, `re.VERBOSE` or "
+    "a function as the replacement in `re.sub`."
 )
 
 source = cache(inspect.getsource)

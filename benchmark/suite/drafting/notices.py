@@ -48,23 +48,31 @@ def rewrite_notice(rng: Random, level: Level) -> Example:
     owner, blamed = rng.choice(("Office Services", "Operations")), rng.choice(TEAMS)
     form, old_form = codes(rng, "FORM", 2)
     due, start = spaced_days(rng, 2)
-    deadline, planned, delayed = map(day_month, (due, start, start + timedelta(7)))
-    allowance, rise, hard = rng.randrange(40, 120, 5), rng.choice((15, 20, 25)), level is Level.HARD
-    approved, dropped = rng.random() < 0.5, hard and rng.random() < 0.5
-    day, limit = delayed if level else planned, dollars(allowance + rise * (hard and approved))
+    hard, warning = level is Level.HARD, rng.choice((10, 12, 13, 16))
+    first_deadline, planned, delayed = map(day_month, (due, start, start + timedelta(7)))
+    day = delayed if level else planned
+    deadline = day_month(start + timedelta(7 - warning)) if hard else first_deadline
+    allowance, rise = rng.randrange(60, 200, 20), rng.choice((20, 30, 50))
+    ruling, granted = rng.choice(
+        (("They can have the whole rise", rise), ("They can have half of that rise", rise // 2))
+    )
+    limit, dropped = dollars(allowance * (100 + granted * hard) // 100), hard and rng.random() < 0.5
     draft = (
         f"{rng.choice(JIBES)} Be advised that {event} on {planned}, which would have been sooner if {blamed} "
-        f"had not lost the paperwork. Staff must obviously {duty} by {deadline}, and failure to do so is not "
-        f"my problem. Going forward you can claim up to {dollars(allowance)} in all for {expense}, so kindly "
-        f"use {old_form if level else form} and stop asking for everything ASAP. Also, {extra}."
+        f"had not lost the paperwork. Staff must obviously {duty} by {first_deadline}, and failure to do so "
+        f"is not my problem. Going forward you can claim up to {dollars(allowance)} in all for {expense}, "
+        f"so kindly use {old_form if level else form} and stop asking for everything ASAP. Also, {extra}."
+    )
+    timing = (
+        f"exactly a week later. The deadline for staff is now {warning} days before that new date."
+        if hard
+        else f"on {delayed}. The deadline for staff stays as it is."
     )
     comments = [
-        f"Director: The change itself now comes {'exactly a week later' if hard else f'on {delayed}'}. The "
-        "deadline for staff stays as it is.",
+        f"Director: The change itself now comes {timing}",
         f"Payroll: That form has been replaced by {form}.",
-        f"Staff council: Can the allowance go up by {dollars(rise)}? And can we drop the very last rule?",
-        f"Director: {'Yes' if approved else 'No'} to the council's first question, and "
-        f"{'yes' if dropped else 'no'} to its second.",
+        f"Staff council: Can the allowance go up by {rise}%? And can we drop the very last rule?",
+        f"Director: {ruling}, and {'yes' if dropped else 'no'} to the council's second question.",
     ][: 2 * level]
     facts = (
         f"On {day}, {event}. Staff should {duty} by {deadline}, and can claim up to {limit} for {expense} "
@@ -72,13 +80,14 @@ def rewrite_notice(rng: Random, level: Level) -> Example:
         f"{form}." + ("" if dropped else f" In addition, {extra}.")
     )
     banned = rng.sample(BANNED, 2 + 2 * level)
-    stale = [planned, old_form] if level else []
+    replaced = {planned: day, first_deadline: deadline, dollars(allowance): limit}
+    stale = [old for old, new in replaced.items() if old != new] + [old_form]
     return writing(
         material=paragraphs(
             f"Draft notice to all staff:\n{draft}", "\n".join(["Comments:", *comments]) if level else ""
         ),
         ask=f"Rewrite the notice so that it is clear and courteous and blames nobody, and sign it {owner}. "
-        "Keep every practical detail. "
+        "Keep every practical detail, giving each deadline as a date and the allowance in dollars. "
         + (
             "Apply what the comments settle, without mentioning the details that they replace. "
             if level

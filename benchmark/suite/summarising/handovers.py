@@ -1,5 +1,6 @@
 """A support thread, for the colleague who takes it over."""
 
+from datetime import timedelta
 from random import Random
 
 from benchmark.suite.business import codes, companies, paragraphs
@@ -66,10 +67,14 @@ def ticket_handover(rng: Random, level: Level) -> Example:
         codes(rng, "SN", 2),
         companies(rng, 1),
     )
-    booked, offered, moved = map(day_month, spaced_days(rng, 3))
+    days = spaced_days(rng, 3)
+    booked, offered, moved, delayed = map(day_month, (*days, days[-1] + timedelta(7)))
     door = str(rng.randrange(100000, 1000000))
-    credit, floated, demanded = map(dollars, sorted(rng.sample(range(110, 600, 10), 3)))
-    visit, approved, hard = moved if level else booked, rng.random() < 0.5, level is Level.HARD
+    wanted, percent = rng.randrange(410, 700, 10), rng.choice((30, 40, 60))
+    demanded, credit = dollars(wanted), dollars(wanted * percent // 100)
+    floated = dollars(wanted - rng.randrange(40, 120, 10))
+    visit, approved, hard = (booked, moved, delayed)[level], rng.random() < 0.6, level is Level.HARD
+    told = approved and rng.random() < 0.5
     thread = [
         (
             Level.EASY,
@@ -95,16 +100,24 @@ def ticket_handover(rng: Random, level: Level) -> Example:
         (Level.MEDIUM, "Agent: That is confirmed."),
         (
             Level.HARD,
-            f"Internal note, supervisor: The agent's figure is too high. I have asked Finance for {credit}.",
+            f"Internal note, supervisor: The agent's figure is too high. I have asked Finance for "
+            f"{percent}% of what the customer wants.",
         ),
         (
             Level.HARD,
             "Internal note, Finance: "
             f"{'The credit is approved.' if approved else 'We will decide after the visit.'}",
         ),
+        (
+            Level.HARD,
+            "Agent: I am sorry, but the engineer has to come exactly a week later than we agreed."
+            + f" The good news is that we will credit you {percent}% of what you asked for." * told,
+        ),
+        (Level.HARD, "Customer: Very well. We will be here."),
     ]
     status = "has been approved" if approved else "awaits Finance's decision"
-    compensation = f"A credit of {credit} {status}; the customer has not been told." if hard else ""
+    knowledge = "has been told of it" if told else "has not been told"
+    compensation = f"A credit of {credit} {status}; the customer {knowledge}." if hard else ""
     tried = f"{first_try} and {second_try}" if level else first_try
     return writing(
         material=paragraphs(
@@ -121,7 +134,7 @@ def ticket_handover(rng: Random, level: Level) -> Example:
         + "Never copy access codes, and leave out any number, amount or date that no longer applies.",
         words=(70, 80, 100)[level],
         keep=[ticket, serial, visit, *([credit] if hard else [])],
-        omit=[door, *([wrong_serial, booked, offered] if level else []), *([floated] if hard else [])],
+        omit=[door, *([wrong_serial, booked, offered] if level else []), *([floated, moved] if hard else [])],
         points=[
             f"It says that the {device} {fault}, and does not present this as fixed.",
             f"It says what was tried without lasting success ({tried}), and that the customer is {stopgap}.",

@@ -3,7 +3,7 @@
 from random import Random
 from typing import NamedTuple
 
-from benchmark.suite.business import clock, codes, paragraphs, shuffled, table
+from benchmark.suite.business import clock, codes, listed, paragraphs, shuffled, table
 from benchmark.suite.example import Example, Level
 from benchmark.suite.tool_use.chat import TEXT, acting, call, request, tool, user
 
@@ -133,23 +133,32 @@ DESKS = {
 }
 ACTIONS = [(parameter, prefix, action) for (parameter, prefix), desk in DESKS.items() for action in desk]
 OPENINGS = ("Morning.", "One for you:", "Quick request.", "This has just come in:", "Next on the list:")
+HOURS_ALLOWED = {"P1": 1, "P2": 2, "P3": 4}
 
 
 def queue(rng: Random, wanted: str, others: list[str]) -> str:
     """A table of tickets in which `wanted` is the one to take."""
-    oldest = rng.random() < 0.5
-    times = sorted(map(clock, rng.sample(range(480, 720), 5)), reverse=not oldest)
-    rows = [
-        ("P2", times[3], "open", wanted),
-        ("P2", times[4], "open", others[0]),
-        ("P1", times[2], "done", others[1]),
-        ("P3", times[0], "open", others[2]),
-        ("P2", times[1], "taken by a colleague", others[3]),
-    ]
+    done, taken, *later = others
+    # In the order in which they fall due.
+    tickets = [*shuffled(rng, (done, taken)), wanted, *later]
+    numbers = dict(zip(tickets, codes(rng, "TK", len(tickets)), strict=True))
+    # Shown as P2, the lowered ticket seems to be the first due.
+    lowered, *rest = shuffled(rng, later)
+    regraded = {lowered: "P3", rng.choice((wanted, *rest[:2])): "P1"}
+    rows, notes = [], [f"A colleague has taken {numbers[taken]}."]
+    for ticket, due in zip(tickets, sorted(rng.sample(range(720, 780, 3), len(tickets))), strict=True):
+        priority = shown = rng.choice(list(HOURS_ALLOWED))
+        if ticket in regraded:
+            priority, shown = regraded[ticket], "P2"
+            notes.append(f"{numbers[ticket]} is now {priority}, counted from when it was logged.")
+        logged = clock(due - 60 * HOURS_ALLOWED[priority])
+        rows.append((numbers[ticket], shown, logged, "done" if ticket == done else "open", ticket))
+    allowances = listed([f"{60 * hours} minutes for {name}" for name, hours in HOURS_ALLOWED.items()])
     return paragraphs(
-        table(("Priority", "Logged", "State", "Ticket"), shuffled(rng, rows)),
-        "Deal with just one of today's tickets: the open one with the highest priority (P1 is the highest). "
-        f"If there is a tie, take the one logged {'first' if oldest else 'last'}.",
+        table(("Ticket", "Priority", "Logged", "State", "Request"), shuffled(rng, rows)),
+        f"Since this list was made: {' '.join(shuffled(rng, notes))}",
+        f"The time allowed from logging is {allowances}. Deal with just one of today's tickets: of those "
+        "that are open and that nobody has taken, the one that falls due first.",
     )
 
 
@@ -161,7 +170,7 @@ def choose_tool(rng: Random, level: Level) -> Example:
     [subject] = codes(rng, prefix, 1)
     text = (action.plain if level is Level.EASY else action.oblique).format(subject)
     if level is Level.HARD:
-        rivals = [other.oblique.format(*codes(rng, start, 1)) for _, start, other in others[:4]]
+        rivals = [other.oblique.format(*codes(rng, start, 1)) for _, start, other in others[:7]]
         text = queue(rng, text, rivals)
     else:
         text = f"{rng.choice(OPENINGS)} {text}"

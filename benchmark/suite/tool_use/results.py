@@ -41,10 +41,8 @@ def use_result(rng: Random, level: Level) -> Example:
         zip(codes(rng, "Q", count), companies(rng, count), strict=True)
     ):
         total += rng.randint(8, 45)
-        # A dearer quote has a lower rate, so that no single figure gives the best one away.
-        each = rng.randint(15, 19) if place == len(wanted) else rng.randint(20, 38)
-        if level is Level.HARD and place == count - 1:
-            each = 14
+        # The rate is unrelated to the total, so that no single figure gives the best quote away.
+        each = rng.randint(14, 38)
         prices: tuple[Json, ...] = (
             {"total_usd": total},
             {"price_usd": total - 4 * each, "delivery_usd": 4 * each},
