@@ -40,7 +40,7 @@ def broker() -> dict[str, Any]:
     folder.mkdir(exist_ok=True)
     folders = dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(folder))
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost//",
         "broker_transport": f"{__name__}:FolderTransport",
         "broker_transport_options": folders | {"polling_interval": 0.25},
     }

@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -100,7 +101,10 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "console.pages.shell.FormRenderer"
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS / "static"]
+STATICFILES_DIRS = [
+    ASSETS / "static",
+    ("plotly", str(distribution("plotly").locate_file("plotly/package_data"))),
+]
 WHITENOISE_USE_FINDERS = True
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

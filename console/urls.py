@@ -2,7 +2,21 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from console.api.routes import api
-from console.pages import aliases, changelog, decisions, keys, models, providers, routing, signin, users
+from console.pages import (
+    aliases,
+    attempts,
+    changelog,
+    decisions,
+    keys,
+    league,
+    models,
+    providers,
+    routing,
+    runs,
+    signin,
+    tasks,
+    users,
+)
 
 urlpatterns = [
     path("", decisions.home, name="home"),
@@ -32,6 +46,23 @@ urlpatterns = [
     path("aliases/new/", aliases.edit, name="alias-new"),
     path("aliases/<int:pk>/", aliases.edit, name="alias-edit"),
     path("aliases/<int:pk>/remove/", aliases.remove, name="alias-remove"),
+    path("league/", league.index, name="league"),
+    path("league/<slug:task_class>/discard/", league.discard, name="league-discard"),
+    path("runs/", runs.index, name="runs"),
+    path("runs/new/", runs.new, name="run-new"),
+    path("runs/<int:pk>/", runs.detail, name="run"),
+    path("runs/<int:pk>/cancel/", runs.cancel, name="run-cancel"),
+    path("runs/<int:pk>/review/", runs.next_to_review, name="run-review"),
+    path("runs/<int:pk>/attempts/", attempts.index, name="run-attempts"),
+    path("runs/attempts/<int:pk>/", attempts.detail, name="attempt"),
+    path("tasks/", tasks.index, name="tasks"),
+    path("tasks/new/", tasks.edit, name="task-new"),
+    path("tasks/import/", tasks.import_file, name="task-import"),
+    path("tasks/export/", tasks.export, name="task-export"),
+    path("tasks/<int:pk>/", tasks.detail, name="task"),
+    path("tasks/<int:pk>/edit/", tasks.edit, name="task-edit"),
+    path("tasks/<int:pk>/remove/", tasks.remove, name="task-remove"),
+    path("tasks/classes/<slug:task_class>/remove/", tasks.remove, name="task-class-remove"),
     path("keys/", keys.index, name="keys"),
     path("keys/new/", keys.create, name="key-new"),
     path("keys/<int:pk>/", keys.edit, name="key-edit"),

@@ -75,8 +75,8 @@ def peeled(text: str) -> str:
 
 
 def json_in(text: str) -> Any:
-    """The longest JSON object or list, wherever it stands. Raises `ValueError` if there is none."""
-    text = next((content for language, content in fenced(text) if language == "json"), text)
+    """The JSON in the last such block, else the longest anywhere. Raises `ValueError` if there is none."""
+    text = next((content for language, content in reversed(fenced(text)) if language == "json"), text)
     found: list[tuple[int, Any]] = []
     end = 0
     for _ in range(MOST_JSON_STARTS):
@@ -92,7 +92,7 @@ def json_in(text: str) -> Any:
             found.append((end - start.start(), value))
     if not found:
         raise ValueError("The answer holds no valid JSON.")
-    return max(found, key=lambda each: each[0])[1]
+    return max(reversed(found), key=lambda each: each[0])[1]
 
 
 def quoted(value: Any) -> str:

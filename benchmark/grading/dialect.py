@@ -30,7 +30,9 @@ class Restater(ast.NodeTransformer):
                 node.args[0] = ast.Call(ast.Name("iter", ast.Load()), [items], [])
             case ast.Call(func=ast.Name("map" | "filter"), args=[function, _]):
                 node.args[0] = as_lambda(function)
-            case ast.Call(func=ast.Name("max" | "min" | "sorted") | ast.Attribute(attr="sort")):
+            case ast.Call(
+                func=ast.Name("max" | "min" | "sorted" | "groupby") | ast.Attribute(attr="sort" | "groupby")
+            ):
                 for keyword in node.keywords:
                     if keyword.arg == "key":
                         keyword.value = as_lambda(keyword.value)

@@ -92,9 +92,10 @@ def choice(check: Choice, text: str) -> Grade:
     """The choice may open the answer or be its last line, alone or else with a label or a reason."""
     offered = {tidy(each).casefold(): each for each in (*check.choices, check.expected)}
     lines = text.splitlines() or [""]
-    ends = (text, lines[0], lines[-1])
+    # Without a list of choices, a change of mind after the first line could not be seen.
+    ends = (text, lines[0], lines[-1]) if check.choices else (text, lines[-1])
     alone = {offered[form] for part in ends for form in map(str.casefold, layers(part)) if form in offered}
-    made = alone or {made for part in ends if (made := choice_in(part, offered))}
+    made = alone or {made for part in ends[1:] if (made := choice_in(part, offered))}
     if made == {check.expected}:
         return Grade(True, f"The answer chooses {quoted(check.expected)}.")
     given = f"chooses {' and '.join(map(quoted, sorted(made)))}" if made else f"is {quoted(text)}"

@@ -47,7 +47,10 @@ def review_of(run_id: int, task_set: str, task_class: str) -> Review:
 
 
 def reviews_of(run: Run) -> list[Review]:
+    """None while it is open, because its sample is still changing."""
     order = run.order
+    if run.is_open or not order.judge:
+        return []
     reviews = (review_of(run.pk, order.task_set, task_class) for task_class in order.baselines)
     return [review for review in reviews if review.sample]
 

@@ -26,6 +26,18 @@ class Estimate:
     refusal: str = ""
 
     @property
+    def most(self) -> Pico:
+        return min(self.cost, self.order.cap)
+
+    @property
+    def providers(self) -> dict[str, list[str]]:
+        return {provider: sorted(models) for provider, models in sorted(self.recipients.items())}
+
+    @property
+    def baselines(self) -> list[str]:
+        return sorted(set(self.order.baselines.values()))
+
+    @property
     def sentence(self) -> str:
         cap, cost, attempts = dollars(self.order.cap), dollars(self.cost), counted(self.attempts, "attempt")
         if self.order.plan == "full":

@@ -41,4 +41,4 @@ def share_done(run: Run, attempts: int) -> float:
     """`prove` does not know how many attempts it will make, so it is measured against its cap."""
     if run.planned:
         return min(attempts / run.planned, 1)
-    return min(run.spent / max(min(run.order.cap, run.estimate), 1), 1)
+    return min(run.spent / max(run.estimate, 1), 1)

@@ -20,7 +20,7 @@ def start(actor: str, estimate: Estimate) -> Run:
         run = Run.objects.create(
             terms=msgspec.to_builtins(order),
             started_by=actor,
-            estimate=min(estimate.cost, order.cap),
+            estimate=estimate.most,
             planned=estimate.attempts if order.plan == "full" else None,
         )
         terms = {name: value for name, value in run.terms.items() if name != "cap"}

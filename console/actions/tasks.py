@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from benchmark.models import Task, TaskSet
-from benchmark.tasks import files, store
+from benchmark.tasks import files, sheet, store
 from benchmark.tasks.spec import TaskSpec
 from console.accounts import changes
 from models_registry.models import Score
@@ -26,8 +26,8 @@ class Preview:
     classes: dict[str, str]  # how each would stand
 
     @property
-    def first(self) -> list[TaskSpec]:
-        return self.reading.tasks[:SHOWN]
+    def first(self) -> list[dict[str, str]]:
+        return [sheet.cells_of(spec) for spec in self.reading.tasks[:SHOWN]]
 
     @property
     def summary(self) -> str:
@@ -92,15 +92,19 @@ def import_tasks(actor: str, seen: Preview) -> None:
         changes.record(actor, "imported", "tasks", {}, after)
 
 
-def save_task(actor: str, spec: TaskSpec, old: Task | None) -> None:
+def save_task(actor: str, spec: TaskSpec, old: Task | None) -> Task:
     row = store.row_for(spec)
     with changes.writing():
         others = Task.of(TaskSet.OWN).exclude(pk=old.pk) if old else Task.of(TaskSet.OWN)
+        if old and not old.current:
+            raise ValidationError(changes.STALE)
         if others.filter(task_class=row.task_class, name=row.name).exists():
             raise ValidationError({"id": "Another task in this class has this ID."})
-        if old is None or old.document != row.document:
-            store.save(store.Difference([row], {old.pk: old.task_class} if old else {}))
-            changes.record(actor, "changed" if old else "added", f"task {row}", state(old), state(row))
+        if old and old.document == row.document:
+            return old
+        store.save(store.Difference([row], {old.pk: old.task_class} if old else {}))
+        changes.record(actor, "changed" if old else "added", f"task {row}", state(old), state(row))
+    return row
 
 
 def state(task: Task | None) -> changes.State:

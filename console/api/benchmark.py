@@ -106,6 +106,6 @@ def estimate(found: Estimate) -> Document:
         "estimate_usd": usd(found.cost),
         "least_cap_usd": usd(found.least_cap),
         "attempts": found.attempts,
-        "providers": {provider: sorted(models) for provider, models in found.recipients.items()},
+        "providers": found.providers,
         "notes": found.notes,
     }

@@ -43,8 +43,8 @@ def show_estimate(estimate: Estimate, as_json: bool) -> None:
         print_json(documents.estimate(estimate))
         return
     click.echo(estimate.sentence)
-    for provider, models in estimate.recipients.items():
-        click.echo(f"Tasks go to {provider}: {', '.join(sorted(models))}")
+    for provider, models in estimate.providers.items():
+        click.echo(f"Tasks go to {provider}: {', '.join(models)}")
     for note in estimate.notes:
         click.echo(f"Note: {note}")
 

@@ -125,6 +125,11 @@ def test_a_choice_must_be_made_once(answer, passed):
     assert graded("choice", "spam", answer, choices=["spam", "not spam"]).passed == passed
 
 
+def test_a_change_of_mind_counts():
+    assert not graded("choice", "PG-1", "PG-1\nNo, cover applies.\nPG-2").passed
+    assert graded("json", {"a": 2}, '```json\n{"a": 1}\n```\nThat is wrong.\n```json\n{"a": 2}\n```').passed
+
+
 def test_json_fields_are_compared_by_value_and_the_first_fault_is_named():
     expected = {"total": 12.5, "po": None, "lines": [{"sku": "A"}, {"sku": "B"}], "paid": True}
 

@@ -1,0 +1,17 @@
+// Draws each [data-figure] with Plotly, in the colours that the page's tokens have now.
+
+function draw(chart) {
+  const colour = (token) => {
+    chart.style.color = token;
+    return getComputedStyle(chart).color;
+  };
+  const figure = JSON.parse(chart.dataset.figure, (name, value) => (/^var\(--[\w-]+\)$/.test(value) ? colour(value) : value));
+  figure.layout.font.family = getComputedStyle(chart).fontFamily;
+  Plotly.react(chart, figure.data, figure.layout, { displayModeBar: false, responsive: true });
+}
+
+const drawAll = (root) => root.querySelectorAll("[data-figure]").forEach(draw);
+
+document.addEventListener("htmx:load", ({ target }) => drawAll(target));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll(document));
+drawAll(document);
