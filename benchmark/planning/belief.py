@@ -11,7 +11,7 @@ from typing import NamedTuple
 from benchmark.planning.contest import Contender, Contest
 
 UNKNOWN_MODEL = 0.2**2  # the variance of models' margins over the bar
-BETWEEN_CLASSES = 0.1**2  # and of one model's margins, from class to class
+BETWEEN_CLASSES = 0.08**2  # and of one model's margins, from class to class
 
 
 class Belief(NamedTuple):

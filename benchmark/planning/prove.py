@@ -18,8 +18,6 @@ PAID_BEFORE_GIVING_UP = 0.4  # the share of its tasks that a failed attempt at p
 NEARLY_AS_GOOD = 0.5
 GUESSED_BAR = 0.8
 UNLIMITED = 2**62
-POWER = 1.5
-LEAST_RIVAL = 0.1
 
 
 class Batch(NamedTuple):
@@ -72,8 +70,8 @@ def possible_fluke(contest: Contest, confidence: float) -> Contender | None:
     winner = contest.incumbent(confidence)
     if winner is None or contest.bar is None or confidence == 0:
         return None
-    tested = sum(min(max(each.tasks / winner.tasks, LEAST_RIVAL), 1) for each in contest.contenders)
-    return None if winner.is_proven(contest.bar, 1 - (1 - confidence) / tested**POWER) else winner
+    tested = sum(min(each.tasks / winner.tasks, 1) for each in contest.contenders)
+    return None if winner.is_proven(contest.bar, 1 - (1 - confidence) / tested**2) else winner
 
 
 def prospects(contest: Contest, beliefs: Beliefs, budget: Pico, confidence: float) -> Iterator[Prospect]:

@@ -5,11 +5,13 @@ import re
 import pytest
 from django.urls import URLPattern
 
+from benchmark.models import Attempt, Run, Task
 from console import urls
 from console.accounts.models import ApiKey, Change, User
 from console.actions import accounts
 from models_registry.models import Alias, Model, Provider
 from tests.support.actions import apply
+from tests.support.bench import import_tasks, run_to_end, sums
 from tests.support.rows import days_ago, model, provider
 
 OPEN = {"setup", "sign-in", "sign-out", "choose-password"}
@@ -24,8 +26,16 @@ ANALYST = {
     "catalogue",
     "models",
     "aliases",
+    "league",
+    "runs",
+    "run",
+}
+BENCHMARK = {
+    *("league-discard", "run-new", "run-cancel", "attempt"),
+    *("task-new", "task-import", "task-edit", "task-remove", "task-class-remove"),
 }
 OPERATOR = ANALYST | {"keys", "users", "changes", "change", "model-retirement"}
+OPERATOR |= BENCHMARK | {"run-review", "run-attempts", "tasks", "task", "task-export"}
 EVERYONE_POSTS = {"password", "check"}
 PAGES = [each for each in urls.urlpatterns if isinstance(each, URLPattern) and each.name not in OPEN]
 ROUTES = [
@@ -45,7 +55,12 @@ def addresses(db, upstream):
     )
     accounts.create_key("test", ApiKey(name="app"))
     accounts.add_user("test", User(email="other@example.com", role="client_admin"), None)
+    import_tasks(sums(1))
+    run_to_end(plan="full")
     tables = {
+        "task": Task,
+        "run": Run,
+        "attempt": Attempt,
         "provider": Provider,
         "model": Model,
         "alias": Alias,
@@ -55,18 +70,24 @@ def addresses(db, upstream):
     }
     pks = {name: table.objects.first().pk for name, table in tables.items()}
     return {
-        page.name: "/" + re.sub("<.*?>", str(pks.get(page.name.split("-")[0])), str(page.pattern))
+        page.name: "/" + re.sub("<.*?>", str(pks.get(page.name.split("-")[0], "sums")), str(page.pattern))
         for page in PAGES
     }
 
 
-@pytest.mark.parametrize(("role", "readable"), [("analyst", ANALYST), ("operator", OPERATOR)])
-def test_other_roles_read_their_pages_and_change_nothing(addresses, sign_in, role, readable):
+@pytest.mark.parametrize(
+    ("role", "readable", "writable"),
+    [("analyst", ANALYST, EVERYONE_POSTS), ("operator", OPERATOR, EVERYONE_POSTS | BENCHMARK)],
+)
+def test_other_roles_read_and_write_only_their_pages(addresses, sign_in, role, readable, writable):
     client = sign_in(role)
     logged = Change.objects.count()
     assert {name for name, url in addresses.items() if client.get(url).status_code != 403} == readable
-    assert {name for name, url in addresses.items() if client.post(url).status_code != 403} == EVERYONE_POSTS
     assert Change.objects.count() == logged
+    assert {name for name, url in addresses.items() if client.post(url).status_code != 403} == writable
+    assert [str(change) for change in Change.objects.all()[: Change.objects.count() - logged]] == (
+        ["removed task sums/0"] if role == "operator" else []
+    )
 
 
 def test_an_admin_opens_every_page_and_opening_changes_nothing(addresses, admin):

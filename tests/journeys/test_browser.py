@@ -1,30 +1,12 @@
-import re
 
 import pytest
 import tomli_w
 from playwright.sync_api import expect
 
+from tests.support.browser import become_first_admin, follow, press
 from tests.support.install import eventually
 from tests.support.provider import error
-from tests.support.rows import PASSWORD, model, provider
-
-expect.set_options(timeout=15_000)
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(scope, name):
-    scope.get_by_role("link", name=name).first.click()
-
-
-def become_first_admin(page, install):
-    page.goto(re.search(r"one-time link: (\S+)", install.start().log.read_text())[1])
-    page.get_by_label("Email").fill("admin@example.com")
-    page.get_by_label("New password").fill(PASSWORD)
-    page.get_by_label("The same again").fill(PASSWORD)
-    press(page, "Create admin")
+from tests.support.rows import model, provider
 
 
 def test_an_admin_goes_from_the_first_start_to_a_decision(page, install, upstream):

@@ -82,7 +82,6 @@ def pool_row(size, gaps, repetitions, seed):
             )[0]
             for rng in rngs
         )
-    print(size, gaps, misses)
     return f"| {size}, {' to '.join(map(str, dict.fromkeys(gaps)))} | {100 * max(misses.values()):.1f} |"
 
 

@@ -24,8 +24,8 @@ def chunk(finish_reason=None, model="scripted", **delta):
     )
 
 
-def completion(model="scripted", usage=USAGE, **message):
-    choices = [{"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}]
+def completion(model="scripted", usage=USAGE, finish_reason="stop", **message):
+    choices = [{"index": 0, "message": {"role": "assistant", **message}, "finish_reason": finish_reason}]
     return {
         "id": "c",
         "object": "chat.completion",
@@ -77,7 +77,7 @@ class ScriptedProvider:
         self.api_key = None
         self.listing = []  # IDs or whole entries, or a `Reply`
         self.pages = {}  # other paths, to their `Reply`
-        self.scripts = {}  # by model; each is used for every call
+        self.scripts = {}  # by model: a `Reply` for every call, or a function of the call's body
         self.calls = []
         self.headers = []
         self.connections = set()
@@ -122,7 +122,8 @@ class ScriptedProvider:
         self.calls.append(body)
         self.headers.append(request.headers)
         self.connections.add(request.transport)
-        return self.scripts.get(body["model"]) or usual_reply(body)
+        script = self.scripts.get(body["model"], usual_reply)
+        return script(body) if callable(script) else script
 
     async def _handle(self, request):
         reply, abandoned = await self._reply_to(request), self.abandoned
