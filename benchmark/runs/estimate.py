@@ -48,7 +48,7 @@ class Estimate:
             else f" A first proof takes a cap of {dollars(self.least_cap)} or more."
         )
         return (
-            f"At most {cap}, and it stops early when it can. All {attempts} would cost about {cost}.{least}"
+            f"It stops as soon as it can, and at the cap of {cap} at the latest. All {attempts} would cost about {cost}.{least}"
         )
 
 

@@ -45,7 +45,6 @@ def row_for(spec: TaskSpec, task_set: str = TaskSet.OWN) -> Task:
     chat = Chat.read(body | {"model": "any"}, len(msgspec.json.encode(body)))
     closed = not isinstance(spec.check, OPEN_CHECKS)
     answer_tokens = WRAPPING_TOKENS + text_tokens(str(spec.check.expected)) if closed else OPEN_ANSWER_TOKENS
-    last_words = spec.instruction or body["messages"][-1].get("content")
     return Task(
         task_set=task_set,
         task_class=spec.task_class,
@@ -54,7 +53,7 @@ def row_for(spec: TaskSpec, task_set: str = TaskSet.OWN) -> Task:
         fingerprint=spec.fingerprint(),
         agent=spec.agent,
         check_kind=spec.check.kind,
-        excerpt=last_words[:EXCERPT_CHARACTERS] if isinstance(last_words, str) else "",
+        excerpt=excerpt(spec),
         needs=" ".join(sorted(chat.needs)),
         size=chat.size,
         attachments=chat.attachments,
@@ -64,6 +63,14 @@ def row_for(spec: TaskSpec, task_set: str = TaskSet.OWN) -> Task:
         judged=bool(checks.rubric_of(spec.check)),
         document=json.dumps(spec.document(), ensure_ascii=False),
     )
+
+
+def excerpt(spec: TaskSpec) -> str:
+    """Tasks often share their instruction, so some of the material is shown too."""
+    if spec.material:
+        return f"{spec.instruction[: EXCERPT_CHARACTERS // 3]} · {spec.material}"[:EXCERPT_CHARACTERS]
+    words = spec.instruction or spec.body()["messages"][-1].get("content")
+    return words[:EXCERPT_CHARACTERS] if isinstance(words, str) else ""
 
 
 def compare(specs: list[TaskSpec]) -> Difference:

@@ -19,7 +19,7 @@ def shown(task: Task) -> Shown:
     prompt += [(name, plain(value)) for name, value in body.items() if name != "messages"]
     checks = []
     for document in map(check_document, parts(task.spec.check)):
-        checks.append((document.pop("kind"), plain(document.pop("expected"))))
+        checks.append((document.pop("kind").replace("_", " "), plain(document.pop("expected"))))
         checks += [(name.replace("_", " "), plain(value)) for name, value in document.items()]
     return Shown(prompt, checks)
 
