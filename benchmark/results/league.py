@@ -104,6 +104,7 @@ class League:
         bar = bar_for(settings, of_class, reference if reference and is_fresh(reference) else None)
         rows = [self._row(each, bar, of_class.max_latency_ms, decision) for each in stored]
         mark_frontier([row for row in rows if row.counts and row.verdict != "stale"])
+        explain_near_misses(rows)
         rows.sort(
             key=lambda row: (not row.counts, -row.stored.quality, row.cost_per_task or 0, row.stored.family)
         )
@@ -181,6 +182,13 @@ def verdict(stored: ScoreRow, score: Score, bar: float | None, max_latency: int 
     if not is_fresh(score):
         return "stale"
     return "no_bar" if bar is None else shortfall(score, bar, max_latency) or "proven"
+
+
+def explain_near_misses(rows: list[Row]) -> None:
+    picked = next((row.cost_per_task for row in rows if row.picked), None) or 0
+    for row in rows:
+        if row.verdict == "proven" and not row.explanation and (row.cost_per_task or 0) < picked:
+            row.explanation = "It costs more than the pick once its failures are escalated."
 
 
 def mark_frontier(rows: list[Row]) -> None:

@@ -1,4 +1,3 @@
-
 import pytest
 import tomli_w
 from playwright.sync_api import expect

@@ -1,30 +1,17 @@
 """Times the commands and pages with few models and with many. See docs/performance.md."""
 
 import re
-import statistics
-import tempfile
 import time
-from collections import defaultdict
-from pathlib import Path
 
 import tomli_w
 
 from models_registry.catalogue.litellm import COSTS
-from tests.support.forms import Fields
+from tests.perf.timing import print_table, signed_in
 from tests.support.install import Install, bearer, eventually
-from tests.support.provider import ScriptedProvider, answer
-from tests.support.rows import PASSWORD, provider
+from tests.support.provider import answer
+from tests.support.rows import provider
 
 SIZES = (50, 500, 5000)
-
-
-def median_ms(act, times):
-    def once():
-        began = time.perf_counter()
-        act()
-        return (time.perf_counter() - began) * 1000
-
-    return statistics.median(once() for _ in range(times))
 
 
 def measures(install, upstream, size):
@@ -37,7 +24,6 @@ def measures(install, upstream, size):
     upstream.pages["/prices.json"] = answer(prices)
     install.apply(tomli_w.dumps({"providers": [provider(base_url=upstream.url)]}))
     install.run("catalogue", "refresh", f"{upstream.origin}/prices.json")
-    install.run("user", "add", "a@example.com", "--role", "client_admin", "--password-stdin", stdin=PASSWORD)
     key = install.key("client_admin")
     yield "`pointsman key list`", lambda: install.run("key", "list"), 3
     yield "`pointsman discover`, all new", lambda: install.run("discover", "local"), 1
@@ -49,19 +35,8 @@ def measures(install, upstream, size):
     fresh.run("key", "list")
     yield "`pointsman config apply`, all new", lambda: fresh.apply(exported), 1
 
-    http = install.start().http
-    http.post(
-        "/sign-in/",
-        data=Fields(http.get("/sign-in/").text).values | {"username": "a@example.com", "password": PASSWORD},
-    )
-    htmx = {"HX-Request": "true", "X-CSRFToken": http.cookies["pointsman_csrf"]}
-
-    def get(path, headers=None):
-        return lambda: http.get(path, headers=headers).raise_for_status()
-
-    def post(path, **data):
-        return lambda: http.post(path, data=data, headers=htmx).raise_for_status()
-
+    get, post = signed_in(install)
+    http, htmx = install.http, {"HX-Request": "true"}
     yield "Models page", get("/models/"), 9
     yield "Search and sort", get("/models/?q=model-1&sort=-out", htmx), 9
     yield "Enable all", post("/models/", bulk="enable-all"), 1
@@ -80,20 +55,5 @@ def measures(install, upstream, size):
     )
 
 
-def main():
-    upstream, results = ScriptedProvider(), defaultdict(list)
-    for size in SIZES:
-        with tempfile.TemporaryDirectory() as folder:
-            install = Install(Path(folder) / "home")
-            try:
-                for name, act, times in measures(install, upstream, size):
-                    results[name].append(f"{median_ms(act, times):,.0f}")
-            finally:
-                install.kill()
-    print("| ms, by number of models |", " | ".join(f"{size:,}" for size in SIZES), "|\n|---|---|---|---|")
-    for name, figures in results.items():
-        print("|", " | ".join([name, *figures]), "|")
-
-
 if __name__ == "__main__":
-    main()
+    print_table("models", SIZES, measures)

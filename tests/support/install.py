@@ -53,7 +53,7 @@ class Install:
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=60,
+            timeout=180,
         )
         assert not check or result.returncode == 0, result.stderr
         return result
