@@ -47,7 +47,7 @@ class Estimate:
             if self.least_cap is None
             else f" A first proof takes a cap of {dollars(self.least_cap)} or more."
         )
-        return f"It stops as soon as it can, and at the cap of {cap} at the latest. All {attempts} would cost about {cost}.{least}"
+        return f"It stops as soon as it can, within {cap}. All {attempts} would cost about {cost}.{least}"
 
 
 def estimate(order: Order) -> Estimate:

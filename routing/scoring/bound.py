@@ -45,6 +45,7 @@ def passes_needed(tasks: int, bar: float, confidence: float) -> int:
     return bisect_left(range(tasks + 1), True, key=lambda passes: proves(passes, tasks, bar, confidence))
 
 
+@lru_cache(maxsize=16_384)
 def proves(passes: float, tasks: int, bar: float, confidence: float) -> bool:
     """Whether `lower_bound` reaches `bar`, without finding it."""
     if confidence == 0:

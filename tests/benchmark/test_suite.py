@@ -1,3 +1,4 @@
+import hashlib
 from collections import Counter
 from functools import cache
 
@@ -8,6 +9,19 @@ from benchmark.grading.answers import Answer
 from benchmark.grading.grader import grade
 
 pytestmark = pytest.mark.parametrize("task_class", suite.CLASSES)
+# Scores on one version of the suite must be scores on the same tasks.
+DIGESTS = {
+    "1.0.0": {
+        "extraction": "4ae77157d2b26a32",
+        "classification": "285cbbeef25ed99a",
+        "retrieval_qa": "ed59e8949645d4ae",
+        "tool_use": "390f85ca3ae26b67",
+        "coding": "0ecc47b9f7f7f3a2",
+        "long_context": "5061af77055066d4",
+        "summarising": "45580a13e03c1cb0",
+        "drafting": "b0d2147c1b89645f",
+    }
+}
 
 
 @cache
@@ -42,3 +56,8 @@ def test_neither_repeating_the_task_nor_one_fixed_answer_gets_far(task_class):
     assert echoes == 0
     [(commonest, _)] = Counter(str(answer(each.right)) for _, each in examples(task_class)).most_common(1)
     assert sum(grade(task.check, Answer(commonest)).passed for task in tasks) < len(tasks) / 5
+
+
+def test_no_task_changes_without_a_new_version(task_class):
+    fingerprints = "".join(task.fingerprint() for task, _ in examples(task_class))
+    assert hashlib.sha256(fingerprints.encode()).hexdigest()[:16] == DIGESTS[suite.VERSION][task_class]

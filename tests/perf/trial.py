@@ -99,7 +99,7 @@ def main():
             for each in product(folders, (0.9, 0.8), (10, 30, 100))
         ]
         pools = [*product((5, 10, 15), [(0.5, 3)]), (15, (0.5, 0.5)), (1, (0, 0))]
-        pool_rows = [workers.submit(pool_row, *each, 5 * repetitions, seed) for each in pools]
+        pool_rows = [workers.submit(pool_row, *each, 2 * repetitions, seed) for each in pools]
         print("| Data, bar, n | Wilson, equal tasks | `prove` |\n|---|---|---|")
         for row in cells:
             print(row.result(), flush=True)
