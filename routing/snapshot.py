@@ -1,7 +1,6 @@
 """Builds the scoring module's snapshot from the database."""
 
 from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache
 
 from packaging.version import Version
 
@@ -14,8 +13,6 @@ from routing.scoring.snapshot import Model, Score, Settings, Snapshot, TaskClass
 
 Source, Hold = registry.Score.Source, registry.Score.Hold
 PRECEDENCE = (Source.PUBLISHED, Source.STANDARD, Source.OWN)
-
-remembered_bound = lru_cache(maxsize=65_536)(lower_bound)
 
 
 def build() -> Snapshot:
@@ -104,7 +101,7 @@ def score_from(row: registry.Score, options: RoutingOptions) -> Score:
     expiry = (row.measured_since or row.measured_on) + timedelta(options.max_evidence_age_days + 1)
     return Score(
         quality=row.quality,
-        lower_bound=remembered_bound(row.quality * row.tasks, row.tasks, options.confidence),
+        lower_bound=lower_bound(row.quality * row.tasks, row.tasks, options.confidence),
         tasks=row.tasks,
         stale_at=0 if old_suite or row.hold == Hold.OUTDATED else midnight(expiry),
         output_tokens=round(row.tokens["output"] + row.tokens["reasoning"]),

@@ -4,14 +4,15 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from msgspec import Struct
 
 FENCE = re.compile(r"^[ \t]*+```[ \t]*+([\w+#-]*+)[ \t\r]*+\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
-LEAD_IN = re.compile(
-    r"(\*\*)?(?:the )?(?:final |correct )?(?:answer|result)(?: is\b:?|:)(?(1)\*\*)", re.IGNORECASE
-)
+STATEMENT = r"(?:the )?(?:final |correct )?(?:answer|result|option|choice)(?:\*\*)?(?: is\b:?|:)"
+LEAD_IN = re.compile(rf"(\*\*)?{STATEMENT}(?(1)(?:\*\*|(?<=\*\*:)))", re.IGNORECASE)
+STATED = re.compile(rf"\b{STATEMENT}[\s*]*+(.+)|\\boxed\{{(?:\\text\{{)?([^{{}}\n]+)", re.IGNORECASE)
+BOXED = re.compile(r"[$\\\[( ]*+boxed\{(?:\\text\{)?([^{}]+)\}+[$\\\]) ]*")
 JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:[\d"{\[\]-]|true|false|null)')
 WRAPPERS = ("**", "__", "`", '"', "'", "*")
 PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
@@ -44,6 +45,10 @@ class Grade(NamedTuple):
     explanation: str
 
 
+class Ungradable(Exception):
+    """The grader cannot tell whether the answer is right."""
+
+
 def fenced(text: str) -> list[tuple[str, str]]:
     """The language and content of each code block."""
     return [(language.lower(), content) for language, content in FENCE.findall(text)]
@@ -68,31 +73,54 @@ def layers(text: str) -> Iterator[str]:
 def peeled(text: str) -> str:
     if lead_in := LEAD_IN.match(text):
         return text[lead_in.end() :]
+    if boxed := BOXED.fullmatch(text):
+        return boxed[1]
     for mark in WRAPPERS:
         if len(text) > 2 * len(mark) and text.startswith(mark) and text.endswith(mark):
             return text[len(mark) : -len(mark)]
     return text.removesuffix(".")
 
 
+def stated(text: str) -> str:
+    """What follows the last "the answer is" or the like, if there is one."""
+    found = STATED.findall(text)
+    return "".join(found[-1]) if found else ""
+
+
+def lines_of(text: str) -> list[str]:
+    """Without those that only open or close a block."""
+    lines = [line for line in text.splitlines() if not line.lstrip().startswith("```")]
+    return [line for line in lines if any(map(str.isalnum, line))] or [text]
+
+
 def json_in(text: str) -> Any:
     """The JSON in the last such block, else the longest anywhere. Raises `ValueError` if there is none."""
-    text = next((content for language, content in reversed(fenced(text)) if language == "json"), text)
+    block = next((content for language, content in reversed(fenced(text)) if language == "json"), text)
+    if not (found := json_values(block)):
+        raise ValueError("The answer holds no valid JSON.")
+    return max(reversed(found), key=lambda each: each[0])[1]
+
+
+def not_json(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
+
+
+def json_values(text: str) -> list[tuple[int, Any]]:
+    """Each object or list in the text, after its length."""
     found: list[tuple[int, Any]] = []
     end = 0
     for _ in range(MOST_JSON_STARTS):
         if not (start := JSON_START.search(text, end)):
             break
         try:
-            value, end = json.JSONDecoder().raw_decode(text, start.start())
+            value, end = json.JSONDecoder(parse_constant=not_json).raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             end = max(error.pos, start.end())  # what came before the fault is only a piece of a value
         except (ValueError, RecursionError):
             break
         else:
             found.append((end - start.start(), value))
-    if not found:
-        raise ValueError("The answer holds no valid JSON.")
-    return max(reversed(found), key=lambda each: each[0])[1]
+    return found
 
 
 def quoted(value: Any) -> str:

@@ -18,6 +18,7 @@ from pydantic import (
     field_validator,
 )
 
+from benchmark.grading.asserts import reaches_an_assert, with_calls
 from benchmark.grading.values import as_json, as_text
 
 MOST_DIGITS = 40
@@ -174,11 +175,11 @@ class Code(Base):
     @classmethod
     def can_fail(cls, tests: str) -> str:
         try:
-            nodes = ast.walk(ast.parse(tests))
+            runnable = ast.parse(with_calls(tests))
         except (SyntaxError, RecursionError, MemoryError) as error:
             raise ValueError(f"The tests are not valid Python: {error}") from None
-        if not any(isinstance(node, ast.Assert | ast.Raise) for node in nodes):
-            raise ValueError("The tests have no `assert`, so every answer would pass")
+        if not reaches_an_assert(runnable):
+            raise ValueError("The tests reach no `assert`, so every answer would pass. Call what they define")
         return tests
 
 

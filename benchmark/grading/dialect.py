@@ -3,20 +3,22 @@
 import ast
 
 
-def for_sandbox(source: str) -> str:
+def for_sandbox(source: str, is_answer: bool) -> str:
+    """An answer's demonstration is left out: it is no part of the work, and may wait for input."""
     try:
         tree = Restater().visit(ast.parse(source))
+        if is_answer:
+            tree.body = [each for each in tree.body if not is_demonstration(each)]
         return f"{ast.unparse(ast.fix_missing_locations(tree))}\nNone"  # so that no value comes back out
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return source  # the sandbox will say what is wrong with it
 
 
-class Restater(ast.NodeTransformer):
-    def visit_If(self, node: ast.If) -> ast.AST:
-        """A demonstration is no part of the answer, and may wait for input."""
-        is_demonstration = ast.unparse(node.test) == "__name__ == '__main__'"
-        return ast.Pass() if is_demonstration else self.generic_visit(node)
+def is_demonstration(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
 
+
+class Restater(ast.NodeTransformer):
     def visit_Delete(self, node: ast.Delete) -> ast.AST:
         match node.targets:
             case [ast.Subscript(value=container, slice=key)] if not isinstance(key, ast.Slice):

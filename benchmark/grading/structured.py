@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -66,11 +67,20 @@ def timed_pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iter
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
-Validator = validators.extend(Draft202012Validator, {"pattern": timed_pattern})  # type: ignore[no-untyped-call]
+def exact_multiple(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """In floating point, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step!r}")
+
+
+KEYWORDS = {"pattern": timed_pattern, "multipleOf": exact_multiple}
+Validator = validators.extend(Draft202012Validator, KEYWORDS)  # type: ignore[no-untyped-call]
 
 
 def schema(check: JsonSchema, text: str) -> Grade:
-    validator = Validator(check.expected, registry=Registry())  # an empty one fetches no reference
+    # With `$schema`, a reference to the root would switch validators. An empty registry fetches nothing.
+    rules = {name: value for name, value in check.expected.items() if name != "$schema"}
+    validator = Validator(rules, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER)
     try:
         error = best_match(validator.iter_errors(json_in(text)))
     except ValueError as problem:

@@ -5,13 +5,15 @@ from decimal import Decimal
 
 import regex
 
-from benchmark.grading.answers import Grade, fenced, layers, quoted, tidy
+from benchmark.grading.answers import Grade, fenced, layers, lines_of, quoted, stated, tidy
 from benchmark.grading.checks import Choice, Contains, Exact, Numeric, Regex
 
 REGEX_SECONDS = 1
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 NUMBER = re.compile(r"(?<![\w.])(-?)[$€£]?((?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?)(?!\d)")
-AFTER_CHOICE = re.compile(r"[.:)](?:\s|$)|\s[-(]")
+CONCLUSION = re.compile(r".*(?:=|:|\b(?:is|are|was|be|to|equals)\b)(?=\s*+(?:[^\s\d]++\s++){0,2}[^\s\d]*+\d)")
+ASIDE = re.compile(r"(?<=\S) \([^()]*\)")
+AFTER_CHOICE = re.compile(r"[.:)](?:\s|$)|\s[-(]|,? (?:because|since)\b|, (?:as|it|the|this|that|they)\b")
 # Where words are written with spaces between them, "paid" is not in "unpaid", nor "40" in "1,405.50".
 SPACED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
 
@@ -24,7 +26,7 @@ def exact(check: Exact, text: str) -> Grade:
 
 
 def contains(check: Contains, text: str) -> Grade:
-    searched = comparable(text)
+    searched = f"{comparable(text)}\n{comparable(text.replace('**', ''))}"
     for entry in check.expected:
         spellings = [entry] if isinstance(entry, str) else entry
         if not any(mentions(searched, spelling) for spelling in spellings):
@@ -39,17 +41,19 @@ def contains(check: Contains, text: str) -> Grade:
 
 
 def comparable(text: str) -> str:
-    return THOUSANDS.sub("", tidy(text.replace("**", ""))).casefold()
+    return THOUSANDS.sub("", tidy(text)).casefold()
 
 
 def mentions(searched: str, phrase: str) -> bool:
     phrase = comparable(phrase)
     before = rf"(?<!{SPACED})" if regex.match(SPACED, phrase) else ""
     after = rf"(?!{SPACED})" if regex.match(SPACED, phrase[-1:]) else ""
-    if phrase[:1].isdigit():
-        before += r"(?<!\d\.)"
-    if phrase[-1:].isdigit():
-        after = r"(?!\d|\.0*[1-9])"  # a unit or ".00" may follow
+    if regex.fullmatch(r"[$€£]?\d+(\.\d+)?", phrase):  # an amount may have more zeros, and a unit
+        phrase = phrase.rstrip("0").removesuffix(".") if "." in phrase else phrase
+        before += r"(?<!\d\.|(?:^|[\s(])-)"
+        after = r"0*+(?!\d)" if "." in phrase else r"(?!\d|\.0*[1-9])"
+    elif phrase[-1:].isdigit():
+        after += r"(?!\.0*[1-9])"
     return phrase in searched and bool(regex.search(before + regex.escape(phrase) + after, searched))
 
 
@@ -70,12 +74,13 @@ def search(pattern: str, text: str) -> bool:
 
 
 def numeric(check: Numeric, text: str) -> Grade:
-    """Working may come first, if the last line ends it with one number."""
-    last_line = text.replace("```", "").strip().rpartition("\n")[2].rpartition("=")[2]
-    numbers = numbers_in(text)
-    if len(numbers) > 1:
-        numbers = numbers_in(last_line)
-    if len(numbers) != 1:
+    """Working may come first, if the answer is then stated, or concludes the last line."""
+    last_line = ASIDE.sub("", lines_of(text)[-1])
+    lead = CONCLUSION.match(last_line)
+    alone = last_line if len(last_line.split()) <= 3 else ""
+    places = (text, last_line[lead.end() :] if lead else alone, ASIDE.sub("", stated(text)))
+    numbers = next((found for place in places if len(found := numbers_in(place)) == 1), None)
+    if numbers is None:
         return Grade(False, f"Expected one number, {check.expected:f}, but the answer is {quoted(text)}.")
     number = numbers.pop()
     wanted = f"{check.expected:f}" + (f" ± {check.tolerance:f}" if check.tolerance else "")
@@ -89,23 +94,33 @@ def numbers_in(text: str) -> set[Decimal]:
 
 
 def choice(check: Choice, text: str) -> Grade:
-    """The choice may open the answer or be its last line, alone or else with a label or a reason."""
     offered = {tidy(each).casefold(): each for each in (*check.choices, check.expected)}
-    lines = text.splitlines() or [""]
-    # Without a list of choices, a change of mind after the first line could not be seen.
-    ends = (text, lines[0], lines[-1]) if check.choices else (text, lines[-1])
-    alone = {offered[form] for part in ends for form in map(str.casefold, layers(part)) if form in offered}
-    made = alone or {made for part in ends[1:] if (made := choice_in(part, offered))}
+    made = choices_made(text, offered, all_known=bool(check.choices))
     if made == {check.expected}:
         return Grade(True, f"The answer chooses {quoted(check.expected)}.")
     given = f"chooses {' and '.join(map(quoted, sorted(made)))}" if made else f"is {quoted(text)}"
     return Grade(False, f"Expected {quoted(check.expected)}, but the answer {given}.")
 
 
+def choices_made(text: str, offered: dict[str, str], all_known: bool) -> set[str]:
+    """A choice that stands alone comes first, then one that is stated, then one with a label or a reason."""
+    lines = lines_of(text)
+    # Unless all the choices are known, a line that makes another one cannot be recognised.
+    ends = (text, lines[0], lines[-1]) if all_known else (text, lines[-1])
+    if alone := {
+        offered[form] for part in ends for form in map(str.casefold, layers(part)) if form in offered
+    }:
+        return alone
+    if made := choice_in(stated(text), offered):
+        return {made}
+    labelled = [choice_in(line, offered) for line in lines] if all_known or len(lines) == 1 else [None]
+    return set(filter(None, labelled)) if labelled[0] or labelled[-1] else set()
+
+
 def choice_in(text: str, offered: dict[str, str]) -> str | None:
     *_, bare = layers(text.replace("**", ""))
     label, _, labelled = bare.partition(": ")
-    pieces = [AFTER_CHOICE.split(bare.removeprefix("("))[0]]
+    pieces = [AFTER_CHOICE.split(re.sub(r"(?i)^(?:option )?\(?", "", bare))[0]]
     if len(label.split()) <= 2 and not label.casefold().startswith("not"):
         pieces.append(labelled)
     forms = [bare, *(form for piece in pieces for form in layers(piece))]

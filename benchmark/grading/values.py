@@ -39,6 +39,14 @@ def as_text(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, int | float) else value
 
 
+def as_indented_text(value: Any) -> Any:
+    """The same, but the first line keeps its indent, which matters in code and tables."""
+    text = as_text(value)
+    if not (text and isinstance(value, str)):
+        return text
+    return with_newlines(value[: len(value) - len(value.lstrip())]).rpartition("\n")[2] + text
+
+
 def as_json(value: Any, level: int = 1) -> Any:
     """A copy that is made of JSON's own types."""
     if isinstance(value, str):

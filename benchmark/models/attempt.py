@@ -14,12 +14,13 @@ def draw() -> float:
 
 
 class Attempt(models.Model):
-    """One model on one task. Only a graded one says anything about the model."""
+    """One model on one task."""
 
     class State(models.TextChoices):
         GRADED = "graded"
         AWAITING_JUDGE = "awaiting_judge"
         UNGRADED = "ungraded"
+        REFUSED = "refused"  # the provider rejected the request; see `tally.counted_refusals`
         UNANSWERED = "unanswered"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")

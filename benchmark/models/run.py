@@ -12,6 +12,7 @@ class Run(models.Model):
         RUNNING = "running"
         COMPLETED = "completed"
         CAPPED = "capped", "Cap reached"
+        INCOMPLETE = "incomplete"
         CANCELLED = "cancelled"
         FAILED = "failed"
 

@@ -93,7 +93,7 @@ def prospects(contest: Contest, beliefs: Beliefs, budget: Pico, confidence: floa
             share = max(needed - contender.passes - 0.5, 0) / more
             chance = erfc((angle(share) - mean) / sqrt(2 * (variance + 1 / (4 * more)))) / 2
             quality = max(needed / (contender.tasks + more), sin(min(mean, pi / 2)) ** 2)
-            if chance >= LEAST_CHANCE and contender.would_win(quality, incumbent):
+            if chance >= LEAST_CHANCE and contender.would_win(quality if contender.tasks else 1, incumbent):
                 paid = more * (chance + (1 - chance) * PAID_BEFORE_GIVING_UP)
                 yield Prospect(
                     chance * saving / (cost_of_bar + paid * max(contender.task_cost, 1)), more, contender

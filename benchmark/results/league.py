@@ -16,7 +16,7 @@ from models_registry.money import Pico, to_pico
 from routing import snapshot
 from routing.ledger.queries import requests_by_class
 from routing.models import RoutingSettings
-from routing.scoring.bound import more_tasks_needed
+from routing.scoring.bound import more_tasks_needed, upper_bound
 from routing.scoring.decision import Decision
 from routing.scoring.evidence import bar_for, shortfall
 from routing.scoring.field import GATES, MATCH_CHECKS, NO_CLASS_SETTINGS
@@ -99,9 +99,9 @@ class League:
         settings = self._workspace.snapshot.settings
         baseline = self._baseline(task_class, self._requests[task_class])
         decision = self._decide(task_class, baseline, stored) if baseline else None
-        reference = baseline and self._workspace.snapshot.scores.get(task_class, {}).get(baseline.family)
+        reference = self._workspace.fresh_score(task_class, baseline.family) if baseline else None
         of_class = settings.classes.get(task_class, NO_CLASS_SETTINGS)
-        bar = bar_for(settings, of_class, reference if reference and is_fresh(reference) else None)
+        bar = bar_for(settings, of_class, reference)
         rows = [self._row(each, bar, of_class.max_latency_ms, decision) for each in stored]
         mark_frontier([row for row in rows if row.counts and row.verdict != "stale"])
         explain_near_misses(rows)
@@ -127,13 +127,12 @@ class League:
         self, stored: ScoreRow, bar: float | None, max_latency: int | None, decision: Decision | None
     ) -> Row:
         score, confidence = snapshot.score_from(stored, self._options), self._options.confidence
-        failures = (1 - stored.quality) * stored.tasks
-        upper_bound = round(1 - snapshot.remembered_bound(failures, stored.tasks, confidence), 12)
+        upper = upper_bound(stored.quality * stored.tasks, stored.tasks, confidence)
         models = self._families[stored.family]
         row = Row(
             stored,
             score.lower_bound,
-            upper_bound,
+            upper,
             models,
             self._counts(stored),
             verdict(stored, score, bar, max_latency),
@@ -159,7 +158,7 @@ class League:
             )
         if row.verdict == "stale":
             return (
-                "Tasks that it rests on have changed."
+                "Its tasks have changed, or a newer run disagrees."
                 if stored.hold
                 else "It is too old, or from an old suite."
             )
@@ -172,14 +171,10 @@ class League:
         return f"About {row.more_tasks:,} more tasks would settle it." if row.more_tasks else ""
 
 
-def is_fresh(score: Score) -> bool:
-    return time.time() < score.stale_at
-
-
 def verdict(stored: ScoreRow, score: Score, bar: float | None, max_latency: int | None) -> str:
     if stored.hold == Hold.UNCONFIRMED:
         return "unconfirmed"
-    if not is_fresh(score):
+    if time.time() >= score.stale_at:
         return "stale"
     return "no_bar" if bar is None else shortfall(score, bar, max_latency) or "proven"
 

@@ -30,6 +30,12 @@ class Review:
         return sum(agreed) / len(agreed) if agreed else None
 
     @property
+    def worth_of_a_pass(self) -> float:
+        """The share of the judge's passes that held up. Those that nobody looked at count for that much."""
+        upheld = [bool(attempt.passed) for attempt in self.reviewed if attempt.judge_passed]
+        return sum(upheld) / len(upheld) if upheld else 1
+
+    @property
     def state(self) -> State:
         if len(self.reviewed) < len(self.sample):
             return "pending"
@@ -55,14 +61,14 @@ def reviews_of(run: Run) -> list[Review]:
     return [review for review in reviews if review.sample]
 
 
-def states(task_set: str, task_class: str) -> dict[int, State]:
-    """For each run whose judge matters.
+def by_run(task_set: str, task_class: str) -> dict[int, Review]:
+    runs = judged(task_set, task_class).values_list("run", flat=True).distinct()
+    return {run_id: review_of(run_id, task_set, task_class) for run_id in runs}
 
-    One whose judge gave no grade at all is as good as rejected: only the answers that failed before they
-    reached the judge would be left of it.
-    """
+
+def void_runs(task_set: str, task_class: str, reviews: dict[int, Review]) -> set[int]:
+    """Those whose judge was rejected, or gave no grade. What is left of them is no fair sample."""
     attempts = Attempt.objects.filter(task_set=task_set, task_class=task_class, needs_judge=True)
     ungraded = attempts.filter(state=Attempt.State.UNGRADED).values_list("run", flat=True).distinct()
-    runs = judged(task_set, task_class).values_list("run", flat=True).distinct()
-    rejected: dict[int, State] = dict.fromkeys(ungraded, "rejected")
-    return rejected | {run_id: review_of(run_id, task_set, task_class).state for run_id in runs}
+    rejected = {run for run, review in reviews.items() if review.state == "rejected"}
+    return rejected | (set(ungraded) - set(reviews))

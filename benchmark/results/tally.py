@@ -3,9 +3,10 @@
 from collections import defaultdict
 from datetime import datetime
 from math import ceil
+from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from benchmark.models import Attempt, Task
 from benchmark.results import review
@@ -16,12 +17,12 @@ class Result(NamedTuple):
     pk: int
     run: int
     at: datetime
-    passed: bool
+    passed: float  # less than 1 for a judge's pass, if a reviewer overturned others
     input_tokens: int
     output_tokens: int
     cached_tokens: int
     reasoning_tokens: int
-    latency_ms: int
+    latency_ms: int | None  # None if there was no answer
     cost: Pico
 
 
@@ -39,39 +40,51 @@ class Tally:
     def attempts(self) -> set[int]:
         return {result.pk for result in self.results.values()}
 
-    def total(self, figure: str) -> int:
-        return sum(getattr(result, figure) for result in self.results.values())
+    @property
+    def passes(self) -> float:
+        return sum(result.passed for result in self.results.values())
+
+    def mean(self, figure: str) -> float:
+        """Over the attempts that were answered."""
+        values = [getattr(each, figure) for each in self.results.values() if each.latency_ms is not None]
+        return fmean(values) if values else 0
 
     @property
     def latency_ms_p95(self) -> int | None:
         """Over the attempts that passed."""
-        latencies = sorted(result.latency_ms for result in self.results.values() if result.passed)
+        latencies = sorted(result.latency_ms or 0 for result in self.results.values() if result.passed)
         return latencies[ceil(0.95 * len(latencies)) - 1] if latencies else None
 
 
-def tallies(
-    task_set: str, task_class: str, since: datetime | None = None, family: str | None = None
-) -> dict[str, Tally]:
-    """By family. One with no results has an empty tally."""
+def tallies(task_set: str, task_class: str, *only: Q) -> dict[str, Tally]:
+    """By family, of the attempts that `only` lets through. One with no results has an empty tally."""
+    reviews = review.by_run(task_set, task_class)
     current = Task.of(task_set).filter(task_class=task_class)
-    attempts = Attempt.objects.filter(task_set=task_set, task_class=task_class, state=Attempt.State.GRADED)
-    attempts = attempts.exclude(task=None)
-    if since:
-        attempts = attempts.filter(at__gte=since)
-    if family:
-        attempts = attempts.filter(family=family)
-    reviews = review.states(task_set, task_class)
+    attempts = Attempt.objects.filter(*only, task_set=task_set, task_class=task_class).exclude(task=None)
+    attempts = attempts.exclude(run__in=review.void_runs(task_set, task_class, reviews))
+    graded = attempts.filter(state=Attempt.State.GRADED)
+    counted = attempts.filter(Q(state=Attempt.State.GRADED) | counted_refusals(graded))
+    standing = counted.filter(Exists(current.filter(fingerprint=OuterRef("fingerprint")))).order_by("-pk")
+    worth = {run: each.worth_of_a_pass for run, each in reviews.items()}
+    pending = {run for run, each in reviews.items() if each.state == "pending"}
     by_family: dict[str, Tally] = defaultdict(Tally)
-    standing = attempts.filter(fingerprint__in=current.values("fingerprint"))
-    rows = standing.order_by("-pk").values_list("family", "fingerprint", "needs_judge", *Result._fields)
-    for name, fingerprint, needs_judge, *figures in rows:
-        tally, result = by_family[name], Result(*figures)
-        state = reviews.get(result.run) if needs_judge else None
-        if state != "rejected" and fingerprint not in tally.results:
-            tally.results[fingerprint] = result
-            tally.unconfirmed |= state == "pending"
-    note_edits(by_family, attempts, current)
+    rows = standing.values_list("family", "fingerprint", "judge_passed", "reviewed_by", *Result._fields)
+    for family, fingerprint, judge_passed, reviewer, *figures in rows:
+        tally, result = by_family[family], Result(*figures)
+        if fingerprint not in tally.results:
+            on_trust = judge_passed and not reviewer
+            tally.results[fingerprint] = (
+                result._replace(passed=worth.get(result.run, 1)) if on_trust else result
+            )
+            tally.unconfirmed |= judge_passed is not None and result.run in pending
+    note_edits(by_family, graded, current)
     return by_family
+
+
+def counted_refusals(graded: QuerySet[Attempt]) -> Q:
+    """A rejected request is a failure if the model went on to answer others. Else the set-up is at fault."""
+    later = graded.filter(run=OuterRef("run"), model=OuterRef("model"), at__gt=OuterRef("at"))
+    return Q(state=Attempt.State.REFUSED) & Q(Exists(later))
 
 
 def note_edits(by_family: dict[str, Tally], attempts: QuerySet[Attempt], current: QuerySet[Task]) -> None:

@@ -8,7 +8,7 @@ from asgiref.sync import sync_to_async
 from django.db import transaction
 from django.utils import timezone
 
-from benchmark.models import Attempt, Charge, Run
+from benchmark.models import Attempt, Charge, Run, Task
 from models_registry.money import Pico
 
 LEASE = timedelta(seconds=15)
@@ -95,9 +95,19 @@ class Books:
             raise LeaseLost
         charges = [row for row in rows if isinstance(row, Charge)]
         attempts = [row for row in rows if isinstance(row, Attempt)]
+        forget_removed_tasks(attempts)
         Charge.objects.bulk_create(
             charges, update_conflicts=True, unique_fields=["pk"], update_fields=SETTLED
         )
         Attempt.objects.bulk_create(
             attempts, update_conflicts=True, unique_fields=["pk"], update_fields=JUDGED
         )
+
+
+def forget_removed_tasks(attempts: list[Attempt]) -> None:
+    """A task may be removed while it is being answered."""
+    tasks = Task.objects.filter(pk__in={each.task_id for each in attempts if each.task_id})
+    still_there = set(tasks.values_list("pk", flat=True))
+    for attempt in attempts:
+        if attempt.task_id not in still_there:
+            attempt.task, attempt.answer_json, attempt.explanation = None, "", ""

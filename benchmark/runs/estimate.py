@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 
 from benchmark.planning import prove
 from benchmark.runs.heat import Entrant, Heat
@@ -75,7 +76,7 @@ def estimate(order: Order) -> Estimate:
 
 def add(result: Estimate, heat: Heat, entrant: Entrant, most: int | None) -> None:
     """With `most`, only so many of the tasks that it has not been measured on."""
-    items = entrant.items if most is None else entrant.unmeasured()[:most]
+    items = entrant.items if most is None else list(islice(entrant.unmeasured(), most))
     result.cost += heat.estimate(entrant, items)
     result.attempts += len(items)
     if items:
@@ -109,15 +110,19 @@ def full_refusal(result: Estimate, survey: Survey) -> str:
     cap = result.order.cap
     if result.cost > cap:
         return f"The estimate, {dollars(result.cost)}, is above the cap of {dollars(cap)}."
-    least = min(
-        heat.reservation(entrant, entrant.items[0])
+    reservations = {
+        entrant.model.id: heat.reservation(entrant, entrant.items[0])
         for heat in survey.heats.values()
         for entrant in heat.entrants.values()
         if entrant.items
-    )
-    if least > cap:
-        return f"One call's worst case, {dollars(least)}, is above the cap of {dollars(cap)}."
-    return ""
+    }
+    too_dear = [
+        f"The worst case of one call to {model}, {dollars(most)}, is above the cap, so it cannot be called."
+        for model, most in reservations.items()
+        if most > cap
+    ]
+    result.notes += too_dear
+    return too_dear[0] if len(too_dear) == len(reservations) else ""
 
 
 def prove_refusal(result: Estimate, survey: Survey) -> str:

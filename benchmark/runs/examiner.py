@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass
 from functools import partial
 
 import msgspec
 
 from benchmark.grading import judge
-from benchmark.grading.answers import quoted
+from benchmark.grading.answers import Ungradable, quoted
 from benchmark.grading.checks import rubric_of
 from benchmark.grading.grader import grade
 from benchmark.models import Attempt, Charge, Run, Task, TaskSet
@@ -26,12 +27,14 @@ State = Attempt.State
 VERDICT_TRIES = 2
 
 
+@dataclass
 class NoResult(Exception):
-    """The attempt is recorded, but says nothing about the model. The message holds no task's text."""
+    """The attempt is recorded, but was not graded."""
 
-    def __init__(self, why: str, culprit: str, in_every_class: bool = False) -> None:
-        super().__init__(why)
-        self.culprit, self.in_every_class = culprit, in_every_class
+    why: str  # it holds no task's text
+    culprit: str
+    in_every_class: bool = False
+    counts: bool = False  # as a failure, so it does not slant the score
 
 
 class Examiner:
@@ -58,6 +61,9 @@ class Examiner:
         take_down(attempt, reply)
         try:
             passed, explanation = await asyncio.to_thread(grade, task.spec.check, reply.answer)
+        except Ungradable as gap:
+            await self._record(attempt, State.UNGRADED, str(gap))
+            raise NoResult("Too much of its code needs Python that the sandbox lacks.", model.id) from None
         except Exception:
             log.exception("The grader of %s failed.", task)
             await self._record(attempt, State.UNGRADED, "The grader failed. The server's log has the cause.")
@@ -92,9 +98,11 @@ class Examiner:
         except ProviderError as error:
             why = f"The provider of {question.model} {error}."
             detail = f" It said {quoted(str(error.detail['message']))}." if "message" in error.detail else ""
-            await self._record(attempt, failing_that, why + detail)
+            refused = error.failure == "bad_request" and failing_that == State.UNANSWERED
+            state, passed = (State.REFUSED, False) if refused else (failing_that, None)
+            await self._record(attempt, state, why + detail, passed)
             about_the_task = error.failure in ("bad_request", "overflow", "timeout")
-            raise NoResult(why, question.model, in_every_class=not about_the_task) from None
+            raise NoResult(why, question.model, in_every_class=not about_the_task, counts=refused) from None
 
     async def _record(self, attempt: Attempt, state: State, why: str, passed: bool | None = None) -> None:
         attempt.state, attempt.passed = state, passed

@@ -1,8 +1,11 @@
 """One class's part in a run: its tasks, the models that may take them, and how they stand."""
 
-from collections import Counter
-from datetime import datetime
+from collections import Counter, deque
+from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
+
+from django.db.models import Q
 
 from benchmark.grading import judge
 from benchmark.models import Task
@@ -17,6 +20,7 @@ from routing.scoring.snapshot import Model
 JUDGE_BRIEF_TOKENS = 350  # with a usual rubric
 VERDICT_TOKENS = 70
 BYTES_PER_TOKEN = 5
+MOST_SHARE_UNJUDGED = 0.05
 
 
 class Item(NamedTuple):
@@ -47,7 +51,9 @@ def items_of(task_set: str, task_class: str, limit: int | None) -> list[Item]:
     ):
         item = Item._make([*fields, Shape(task_class, agent, frozenset(needs.split()), tokens, most)])
         items.setdefault(item.fingerprint, item)
-    return list(items.values())[:limit]
+        if len(items) == limit:
+            break
+    return list(items.values())
 
 
 class Entrant:
@@ -62,29 +68,31 @@ class Entrant:
     def untried(self) -> list[Item]:
         return [] if self.set_aside else [item for item in self.items if item.fingerprint not in self.tried]
 
-    def unmeasured(self) -> list[Item]:
-        """The edited tasks that its tally lacks come first."""
+    def unmeasured(self) -> deque[Item]:
+        """In the order in which `prove` takes them, with the edited tasks that its tally lacks first."""
+        while self._queue and (self.set_aside or self._queue[0].fingerprint in self.tried):
+            self._queue.popleft()
+        return self._queue
+
+    @cached_property
+    def _queue(self) -> deque[Item]:
         items = [item for item in self.untried() if item.fingerprint not in self.tally.results]
-        return sorted(items, key=lambda item: item.fingerprint not in self.tally.owed)
+        return deque(sorted(items, key=lambda item: item.fingerprint not in self.tally.owed))
 
     def owed(self) -> list[Item]:
-        return (
-            [item for item in self.untried() if item.fingerprint in self.tally.owed]
-            if self.tally.owed
-            else []
-        )
+        return list(takewhile(lambda item: item.fingerprint in self.tally.owed, self.unmeasured()))
 
     @property
     def reasons(self) -> bool:
-        return self.tally.total("reasoning_tokens") > 0
+        return self.tally.mean("reasoning_tokens") > 0
 
 
 class Heat:
-    def __init__(self, task_class: str, order: Order, workspace: Workspace, since: datetime) -> None:
-        self.task_class, self.order, self.workspace, self._since = task_class, order, workspace, since
+    def __init__(self, task_class: str, order: Order, workspace: Workspace, fresh: Q) -> None:
+        self.task_class, self.order, self.workspace, self._fresh = task_class, order, workspace, fresh
         self.items = items_of(order.task_set, task_class, order.limit)
         self.judge = workspace.models.get(order.judge or "")
-        self.tallies = tallies(order.task_set, task_class, since)
+        self.tallies = tallies(order.task_set, task_class, fresh)
         self.entrants = self._one_for_each_family([name for name in order.models if name in workspace.models])
         baseline = workspace.models.get(order.baselines[task_class])
         self.baseline = (self.entrants.get(baseline.family) or self._enter(baseline)) if baseline else None
@@ -94,9 +102,10 @@ class Heat:
         return {*self.entrants.values(), *filter(None, [self.baseline])}
 
     def entrant(self, model_id: str) -> Entrant:
-        """The one that stands for this model's family."""
-        family = self.workspace.models[model_id].family
-        return next(each for each in self.everyone if each.model.family == family)
+        """The one that stands for this model's family. One that is not in the run is given no tasks."""
+        model = self.workspace.models[model_id]
+        found = next((each for each in self.everyone if each.model.family == model.family), None)
+        return found or Entrant(model, [], Counter(), self.tallies[model.family])
 
     def _one_for_each_family(self, model_ids: list[str]) -> dict[str, Entrant]:
         """A family shares its score, so the member that may take most tasks, at least cost, stands for it."""
@@ -107,9 +116,12 @@ class Heat:
         return best
 
     def _enter(self, model: Model) -> Entrant:
-        found = [(item, self._obstacle(model, item)) for item in self.items]
-        obstacles = Counter(obstacle for _, obstacle in found if obstacle)
-        items = [item for item, obstacle in found if not obstacle]
+        found = [self._obstacle(model, item) for item in self.items]
+        obstacles = Counter(filter(None, found))
+        items = [item for item, obstacle in zip(self.items, found, strict=True) if not obstacle]
+        if obstacles["no_judge"] > MOST_SHARE_UNJUDGED * len(items):  # the rest would be no fair sample
+            obstacles["no_judge"] += len(items)
+            items = []
         return Entrant(model, items, obstacles, self.tallies[model.family])
 
     def _obstacle(self, model: Model, item: Item) -> str | None:
@@ -123,14 +135,14 @@ class Heat:
 
     def recount(self, entrant: Entrant) -> None:
         family = entrant.model.family
-        entrant.tally = tallies(self.order.task_set, self.task_class, self._since, family)[family]
+        entrant.tally = tallies(self.order.task_set, self.task_class, self._fresh, Q(family=family))[family]
 
     def estimate(self, entrant: Entrant, items: list[Item]) -> Pico:
         """Answers are taken to be as long as its earlier ones, or else as the expected answers suggest."""
         prices, tally = entrant.model.prices, entrant.tally
         if prices is None or not items:
             return 0
-        usual = tally.tasks and round(tally.total("output_tokens") / tally.tasks)
+        usual = round(tally.mean("output_tokens"))
         answers = sum(prices.cost(item.shape.input_tokens, usual or item.answer_tokens) for item in items)
         return answers + self.judging(items)
 

@@ -8,7 +8,7 @@ import time
 
 import msgspec
 from asgiref.sync import async_to_sync, sync_to_async
-from django.db import DatabaseError, transaction
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -61,7 +61,7 @@ def execute(run_id: int, leaving: threading.Event | None = None) -> None:
             if run.cancelling
             else async_to_sync(conduct)(run, leaving or threading.Event())
         )
-    except* (LeaseLost, DatabaseError):
+    except* (LeaseLost, OperationalError):
         log.exception("Run %s was dropped here. It goes on when its lease ends.", run_id)
         status = None
     except* Exception:
@@ -92,9 +92,11 @@ async def conduct(run: Run, leaving: threading.Event) -> Run.Status:
             if time.monotonic() > deadline:
                 work.cancel()
     await books.write()
-    return ending or (
-        Run.Status.CAPPED if runner.met_the_cap and run.order.plan == "full" else Run.Status.COMPLETED
-    )
+    if ending:
+        return ending
+    if runner.met_the_cap and run.order.plan == "full":
+        return Run.Status.CAPPED
+    return Run.Status.INCOMPLETE if run.notes else Run.Status.COMPLETED
 
 
 def look_around(run: Run, workspace: Workspace) -> tuple[bool, Workspace]:
@@ -120,9 +122,9 @@ def finish(run: Run, status: Run.Status) -> None:
     for task_class in order.baselines:
         if not mine.update(lease_until=timezone.now() + LEASE):
             return
-        publish(order.task_set, task_class)
+        publish(order.task_set, task_class, ending=run.pk)
     in_vain = run.attempts.exists() and not run.attempts.filter(state=Attempt.State.GRADED).exists()
-    if status == Run.Status.COMPLETED and in_vain:
+    if status in (Run.Status.COMPLETED, Run.Status.INCOMPLETE) and in_vain:
         status = Run.Status.FAILED
         run.notes = run.notes or ["No attempt could be graded."]
     report = [] if status == Run.Status.FAILED else msgspec.to_builtins(outcomes(Survey(order)))

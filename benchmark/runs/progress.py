@@ -29,7 +29,7 @@ class Line:
 def lines(run: Run) -> list[Line]:
     groups = run.attempts.values("task_class", "model").order_by("task_class", "model")
     counted = groups.annotate(
-        graded=Count("pk", filter=Q(state=State.GRADED)),
+        graded=Count("pk", filter=Q(passed__isnull=False)),
         passes=Count("pk", filter=Q(passed=True)),
         uncounted=Count("pk", filter=Q(state__in=(State.UNANSWERED, State.UNGRADED))),
         spent=Sum("cost"),

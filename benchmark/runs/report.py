@@ -1,6 +1,7 @@
 """What a run has proven, what is still open, and about what it would cost to settle."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchmark.planning import prove
 from benchmark.planning.belief import Beliefs
@@ -13,6 +14,8 @@ from routing.scoring.bound import more_tasks_needed
 from routing.scoring.decision import key_of
 from routing.scoring.evidence import LEAST_REFERENCE_TASKS
 from routing.scoring.sentences import percent
+
+MOST_WORTH_ADDING = 1000
 
 
 class Open(Struct):
@@ -41,15 +44,9 @@ def outcomes(survey: Survey) -> list[Outcome]:
     return [
         outcome(contests[name], beliefs, survey)
         if name in contests
-        else Outcome(name, baseline, aside(survey, name))
+        else Outcome(name, baseline, survey.why_not_routed(name) or "Its tasks or its baseline are gone.")
         for name, baseline in survey.order.baselines.items()
     ]
-
-
-def aside(survey: Survey, task_class: str) -> str:
-    if not survey.would_route(task_class):
-        return "Only scores on your own tasks route in this class, so the suite's are for comparison."
-    return "Its tasks or its baseline are gone."
 
 
 def outcome(contest: Contest, beliefs: Beliefs, survey: Survey) -> Outcome:
@@ -108,7 +105,10 @@ def too_few_tasks(contest: Contest, bar: float, confidence: float) -> str:
 
 def still_open(contest: Contest, bar: float, beliefs: Beliefs, confidence: float) -> list[Open]:
     winner = contest.incumbent(confidence)
-    prospects = sorted(prove.prospects(contest, beliefs, prove.UNLIMITED, confidence), key=prove.worth)
+    unbounded = replace(
+        contest, contenders=[replace(each, left=MOST_WORTH_ADDING) for each in contest.contenders]
+    )
+    prospects = sorted(prove.prospects(unbounded, beliefs, prove.UNLIMITED, confidence), key=prove.worth)
     likeliest = {prospect.contender.model: prospect.tasks for prospect in prospects}
     found = []
     for each in contest.contenders:
@@ -123,6 +123,6 @@ def still_open(contest: Contest, bar: float, beliefs: Beliefs, confidence: float
 
 def open_sentence(each: Contender, more: int) -> str:
     so_far = f"passed {percent(each.share)} of {counted(each.tasks, 'task')}" if each.tasks else "is untried"
-    short = f" That is {more - each.left:,} more than it can be given." if more > each.left else ""
+    short = f" That is {more - each.left:,} more than there are for it." if more > each.left else ""
     cost = dollars(more * each.task_cost)
     return f"{key_of(each.model)} {so_far}; about {more:,} more, for {cost}, should settle it.{short}"

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Iterable, Iterator
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from asgiref.sync import sync_to_async
@@ -19,8 +19,8 @@ from benchmark.runs.survey import Survey
 from routing.scoring.sentences import REASONS
 
 MOST_MISSES_IN_A_ROW = 3
-MOST_SHARE_MISSED = 0.2
-LEAST_TO_JUDGE_BY = 20
+MOST_SHARE_MISSED = 0.1
+LEAST_TO_JUDGE_BY = 30
 
 
 class Job(NamedTuple):
@@ -48,13 +48,14 @@ class Runner:
     def _pick_up(self) -> list[tuple[Attempt, Task]]:
         """Notes what an earlier worker did, and gives the answers that it left unjudged."""
         tried = defaultdict(set)
-        for task_class, family, fingerprint in self._run.attempts.values_list(
-            "task_class", "family", "fingerprint"
-        ):
+        recorded = self._run.attempts.values_list("task_class", "model", "family", "fingerprint")
+        for task_class, model, family, fingerprint in recorded:
+            tried[task_class, model].add(fingerprint)
             tried[task_class, family].add(fingerprint)
         for heat in self._survey.heats.values():
             for entrant in heat.everyone:
-                entrant.tried = tried[heat.task_class, entrant.model.family]
+                names = entrant.model.id, entrant.model.family
+                entrant.tried.update(*(tried[heat.task_class, name] for name in names))
                 if entrant.reasons:
                     self._caller.reasoners.add(entrant.model.id)
         waiting = self._run.attempts.filter(state=Attempt.State.AWAITING_JUDGE).select_related("task")
@@ -70,8 +71,8 @@ class Runner:
 
     async def _prove(self) -> None:
         survey, confidence = self._survey, self._survey.settings.confidence
-        contests = survey.contests()
         while not self._caller.stopping.is_set():
+            contests = survey.contests()
             batches = [*chain(*map(self._owed, contests.values()))] or [
                 self._batch(*batch)
                 for batch in next_round([*contests.values()], self._books.left, confidence)
@@ -81,12 +82,11 @@ class Runner:
             await self._do(batches)
             for heat, entrant, _ in (batch[0] for batch in batches):
                 await sync_to_async(heat.recount)(entrant)
-                contests[heat.task_class] = survey.contest(heat)
 
     def _batch(self, task_class: str, model_id: str, size: int) -> list[Job]:
         heat = self._survey.heats[task_class]
         entrant = heat.entrant(model_id)
-        return [Job(heat, entrant, item) for item in entrant.unmeasured()[:size]]
+        return [Job(heat, entrant, item) for item in islice(entrant.unmeasured(), size)]
 
     def _owed(self, contest: Contest) -> Iterator[list[Job]]:
         """Edited tasks are put again to the models that the class's routing rests on."""
@@ -134,7 +134,7 @@ class Runner:
             self._in_a_row[entrant] = 0
 
     def _missed(self, heat: Heat, entrant: Entrant, miss: NoResult) -> None:
-        self._misses[entrant] += 1
+        self._misses[entrant] += not miss.counts
         self._in_a_row[entrant] += 1
         often = self._misses[entrant] > MOST_SHARE_MISSED * max(len(entrant.tried), LEAST_TO_JUDGE_BY)
         always = self._in_a_row[entrant] >= MOST_MISSES_IN_A_ROW
@@ -144,7 +144,7 @@ class Runner:
                     item.judged for item in each.items
                 )
                 each.set_aside |= each.model.id == miss.culprit or needs_it
-            self._books.note(f"{miss} What depends on it was stopped.")
+            self._books.note(f"{miss.why} What depends on it was stopped.")
         elif always or often:
             entrant.set_aside = True
-            self._books.note(f"{entrant.model.id} was stopped in {heat.task_class}. {miss}")
+            self._books.note(f"{entrant.model.id} was stopped in {heat.task_class}. {miss.why}")

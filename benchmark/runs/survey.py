@@ -1,16 +1,18 @@
 """A run's heats as the planner sees them, under the router's present settings and scores."""
 
-import time
+from collections.abc import Iterator
 from statistics import fmean
 
 from msgspec.structs import replace
+from packaging.version import Version
 
 from benchmark.models import TaskSet
 from benchmark.planning.contest import Contest, Standing, Work, priced
-from benchmark.results.scores import fresh_since
+from benchmark.results.scores import fresh
 from benchmark.runs.heat import Entrant, Heat
 from benchmark.runs.order import Order
 from benchmark.runs.workspace import Workspace
+from benchmark.suite import VERSION
 from models_registry.models import Score as ScoreRow
 from routing import snapshot
 from routing.ledger.queries import requests_by_class
@@ -27,19 +29,21 @@ class Survey:
         self.order = order
         self.workspace = Workspace(order.everyone)
         self.settings = self.workspace.snapshot.settings
-        since = fresh_since()
-        heats = (Heat(task_class, order, self.workspace, since) for task_class in order.baselines)
+        recent = fresh()
+        heats = (Heat(task_class, order, self.workspace, recent) for task_class in order.baselines)
         self.heats = {heat.task_class: heat for heat in heats if heat.items}
         self._work = {name: work_of(heat) for name, heat in self.heats.items()}
         self._calls = {name: requests.total() for name, requests in requests_by_class().items()}
-        self._counting = snapshot.counting(RoutingSettings.load().options)
+        options = RoutingSettings.load().options
+        self._counting = snapshot.counting(options)
+        self._old_suite = Version(VERSION) < Version(options.min_suite_version or "0")
 
     def contests(self) -> dict[str, Contest]:
         """For the classes where a proof would move calls, and whose baseline is still enabled."""
         return {
             name: self.contest(heat)
             for name, heat in self.heats.items()
-            if self.would_route(name) and heat.baseline and heat.baseline.model.prices
+            if not self.why_not_routed(name) and heat.baseline and heat.baseline.model.prices
         }
 
     def decisive(self, contest: Contest) -> list[Entrant]:
@@ -51,11 +55,15 @@ class Survey:
     def _settings_of(self, heat: Heat) -> TaskClass:
         return self.settings.classes.get(heat.task_class, NO_CLASS_SETTINGS)
 
-    def would_route(self, task_class: str) -> bool:
-        """Once a class has scores on own tasks, the suite's no longer count in it."""
-        return self.order.task_set == TaskSet.OWN or not any(
+    def why_not_routed(self, task_class: str) -> str:
+        """Why this run's scores could not move the class's calls, if they could not."""
+        if self._old_suite:
+            return f"Runs give scores of version {VERSION}, which `min_suite_version` rules out."
+        if self.order.task_set != TaskSet.OWN and any(
             name == task_class and row.source == TaskSet.OWN for (name, _), row in self._counting.items()
-        )
+        ):
+            return "Only scores on your own tasks route in this class, so the suite's are for comparison."
+        return ""
 
     def contest(self, heat: Heat) -> Contest:
         assert heat.baseline is not None
@@ -75,6 +83,7 @@ class Survey:
             and entrant.items
             and not too_slow(entrant, of_class.max_latency_ms)
         ]
+        others += self._proven_bystanders(heat, bar, of_class.max_latency_ms)
         baseline = replace(baseline, prices=named.prices or baseline.prices)
         target = baseline
         if (model := self.workspace.models.get(of_class.escalate_to or "")) and model.prices:
@@ -84,13 +93,27 @@ class Survey:
             name, self._calls.get(name, 0) + 1, bar, *priced(self._work[name], baseline, others, target)
         )
 
-    def _imported(self, heat: Heat, entrant: Entrant) -> Score | None:
-        """The fresh score that counts for it, where that came from a file and this run would not void it."""
-        row = self._counting.get((heat.task_class, entrant.model.family))
-        if row is None or row.run or (self.order.task_set == TaskSet.OWN and row.source != TaskSet.OWN):
+    def _proven_bystanders(
+        self, heat: Heat, bar: float | None, max_latency: int | None
+    ) -> Iterator[Standing]:
+        """A model that the run leaves out may be the one to beat."""
+        taking_part = {entrant.model.family for entrant in heat.everyone}
+        for model in self.workspace.models.values():
+            score = None if model.family in taking_part else self._score(heat, model.family)
+            proven = score and bar is not None and not shortfall(score, bar, max_latency)
+            if proven and not self.workspace.obstacle(model.id, heat.items[0].shape):
+                yield standing(heat, heat.entrant(model.id), score)
+
+    def _score(self, heat: Heat, family: str) -> Score | None:
+        """The fresh score that the router reads, unless this run's scores would void it."""
+        row = self._counting.get((heat.task_class, family))
+        if row is None or (self.order.task_set == TaskSet.OWN and row.source != TaskSet.OWN):
             return None
-        score = self.workspace.snapshot.scores.get(heat.task_class, {}).get(row.family)
-        return score if score and time.time() < score.stale_at else None
+        return self.workspace.fresh_score(heat.task_class, family)
+
+    def _imported(self, heat: Heat, entrant: Entrant) -> Score | None:
+        score = self._score(heat, entrant.model.family)
+        return score if score and not self._counting[heat.task_class, entrant.model.family].run else None
 
     def _settled(self, heat: Heat, entrant: Entrant, bar: float | None) -> Score | None:
         """An imported score that a few new results should not replace: a proof, or your own refutation."""
@@ -114,16 +137,16 @@ def standing(heat: Heat, entrant: Entrant, imported: Score | None) -> Standing:
     model, tally = entrant.model, entrant.tally
     assert model.prices is not None, "a model without a price is given no task"
     if imported:
-        passes, output = imported.quality * imported.tasks, imported.output_tokens * imported.tasks
-        return Standing(model.id, model.prices, 0, 0, passes, imported.tasks, output)
+        passes, tasks = imported.quality * imported.tasks, imported.tasks
+        return Standing(model.id, model.prices, 0, 0, passes, tasks, imported.output_tokens * tasks)
     items = entrant.unmeasured()
     reservation = heat.reservation(entrant, items[0]) if items else 0
-    passes, output = tally.total("passed"), tally.total("output_tokens")
-    return Standing(model.id, model.prices, len(items), reservation, passes, tally.tasks, output)
+    output = tally.mean("output_tokens") * tally.tasks
+    return Standing(model.id, model.prices, len(items), reservation, tally.passes, tally.tasks, output)
 
 
 def too_slow(entrant: Entrant, max_latency_ms: int | None) -> bool:
     tally = entrant.tally
-    if max_latency_ms is None or tally.total("passed") < LEAST_TIMED_PASSES:
+    if max_latency_ms is None or tally.passes < LEAST_TIMED_PASSES:
         return False
     return (tally.latency_ms_p95 or 0) > max_latency_ms

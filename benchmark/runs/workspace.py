@@ -1,7 +1,6 @@
 """The models, fences and providers that a run must obey, as they are at one moment."""
 
 import time
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from models_registry.models import Provider, Revision
 from routing import snapshot
 from routing.scoring.pipeline import obstacles
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
-from routing.scoring.snapshot import Model
+from routing.scoring.snapshot import Model, Score
 
 REMEMBERED_SHAPES = 20_000
 
@@ -27,15 +26,17 @@ class Shape(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, only: Iterable[str] | None = None) -> None:
-        """With `only`, it leaves the other models out, and so is quick however many are enabled."""
+    def __init__(self, only: set[str] | None = None) -> None:
+        """With `only`, it applies the fences to just those and the models with scores, which is quicker."""
         self.revision = Revision.current()
         self.snapshot = snapshot.build()
-        if only is not None:
-            models = {name: self.snapshot.models[name] for name in only if name in self.snapshot.models}
-            self._fenced = replace(self.snapshot, models=models)
-        else:
-            self._fenced = self.snapshot
+        scored = {family for families in self.snapshot.scores.values() for family in families}
+        weighed = {
+            name: model
+            for name, model in self.models.items()
+            if only is None or name in only or model.family in scored
+        }
+        self._fenced = replace(self.snapshot, models=weighed)
         providers = list(Provider.objects.all())
         self.endpoints = {provider.name: provider.endpoint() for provider in providers}
         self.concurrency = {provider.name: provider.run_concurrency for provider in providers}
@@ -44,6 +45,10 @@ class Workspace:
     @property
     def models(self) -> dict[str, Model]:
         return self.snapshot.models
+
+    def fresh_score(self, task_class: str, family: str) -> Score | None:
+        score = self.snapshot.scores.get(task_class, {}).get(family)
+        return score if score and time.time() < score.stale_at else None
 
     def obstacle(self, model_id: str, shape: Shape) -> str | None:
         return self._obstacles(shape).get(model_id, "not_enabled")

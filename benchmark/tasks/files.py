@@ -150,8 +150,8 @@ def collect(entries: Entries, reading: Reading) -> None:
 
 def clash(task: TaskSpec, place: str, first_place: str) -> str:
     both = f"{first_place} and {place}"
-    if task.fingerprint().startswith(task.id) and len(task.id) == 12:
-        return f"id: {both} ask and grade alike, but differ otherwise. Remove one, or give each an id."
+    if task.id == task.default_id():
+        return f"id: {both} have the same prompt, but differ otherwise. Remove one, or give each an id."
     return f"id: {both} are different tasks with the same id, {shown(task.id)}, in {task.task_class}."
 
 
@@ -171,6 +171,7 @@ def write(tasks: Iterable[TaskSpec], format: Format) -> Iterator[str]:
 
 
 def csv_line(cells: Iterable[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
+    line, row = io.StringIO(), list(cells)
+    indented = any(cell.startswith(" ") for cell in row)  # reading skips spaces outside quotes
+    csv.writer(line, quoting=csv.QUOTE_ALL if indented else csv.QUOTE_MINIMAL).writerow(row)
     return line.getvalue()

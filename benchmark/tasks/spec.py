@@ -5,28 +5,40 @@ import json
 from typing import Annotated, Any, Self
 
 import msgspec
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from benchmark.grading.checks import Check, JsonObject, ToolCall, parts
-from benchmark.grading.values import as_text
+from benchmark.grading.values import as_indented_text, as_text
 from models_registry.adapters.base import ChatBody
 from models_registry.prices import MAX_TOKENS
 from routing.execution.chat import Chat
 from routing.options import Strict, TaskClassName
 
 LIMITS = ("max_completion_tokens", "max_tokens")
-# A run chooses the model, takes one whole answer, and reserves at the list price.
-SET_BY_THE_RUN = ("model", "stream", "stream_options", "n", "service_tier", *LIMITS)
+# Only what shapes the answer is sent. Other fields can pick a model, a price or a length past fence and cap.
+SENT = {
+    *("messages", "tools", "tool_choice", "parallel_tool_calls", "functions", "function_call"),
+    *("response_format", "temperature", "top_p", "top_k", "min_p", "seed", "stop", "logit_bias"),
+    *("presence_penalty", "frequency_penalty", "reasoning_effort", "verbosity", "chat_template_kwargs"),
+}
 
 Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$"), BeforeValidator(as_text)]
 Prose = Annotated[str, BeforeValidator(as_text)]
+Material = Annotated[str, StringConstraints(strip_whitespace=False), BeforeValidator(as_indented_text)]
 
 
 class TaskSpec(Strict):
     id: Line = ""
     task_class: TaskClassName
     instruction: Prose = ""
-    material: Prose = ""
+    material: Material = ""
     request: JsonObject | None = None
     size: Line = ""
     max_output_tokens: int | None = Field(None, ge=1, le=MAX_TOKENS)
@@ -61,15 +73,22 @@ class TaskSpec(Strict):
         if any(isinstance(part, ToolCall) for part in parts(self.check)) and not self.body().get("tools"):
             raise ValueError("A tool_call check needs a request that offers tools")
         if not self.id:
-            self.id = self.fingerprint()[:12]
+            self.id = self.default_id()
         return self
 
     def body(self) -> ChatBody:
         """The request without a model or an output limit."""
         if self.request is not None:
-            return {name: value for name, value in self.request.items() if name not in SET_BY_THE_RUN}
+            return {name: value for name, value in self.request.items() if name in SENT}
         content = f"{self.material}\n\n{self.instruction}" if self.material else self.instruction
         return {"messages": [{"role": "user", "content": content}]}
+
+    def unsent(self) -> set[str]:
+        return set(self.request or ()) - SENT - {"model", "stream", "stream_options", *LIMITS}
+
+    def default_id(self) -> str:
+        """From the prompt alone, so that correcting an expected answer replaces its task."""
+        return hashlib.sha256(json.dumps(self.body(), sort_keys=True).encode()).hexdigest()[:12]
 
     def output_limit(self) -> int | None:
         given: list[Any] = [self.max_output_tokens, *map((self.request or {}).get, LIMITS)]

@@ -76,6 +76,10 @@ def import_scores(actor: str, raw: bytes, published: bool) -> list[Score]:
                     raise ValidationError(
                         "An earlier entry gives other figures for the same model, class and day."
                     )
+        # A copy of a measured score would outrank it, and would not go stale with its tasks.
+        measured = {label(score): figures(score) for score in Score.objects.filter(run__gt=0)}
+        given = list(scores.values())
+        scores = {key: score for key, score in scores.items() if measured.get(label(score)) != figures(score)}
         replaced = [score for score in Score.objects.all() if identity(score) in scores]
         Score.objects.bulk_create(
             scores.values(),
@@ -86,7 +90,7 @@ def import_scores(actor: str, raw: bytes, published: bool) -> list[Score]:
         )
         before, after = ({label(s): figures(s) for s in each} for each in (replaced, scores.values()))
         changes.record(actor, "imported", "evidence", before, after)
-    return list(scores.values())
+    return given
 
 
 def family_of(name: str) -> str:

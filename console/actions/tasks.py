@@ -41,6 +41,8 @@ def preview(raw: bytes, task_class: str = "", agent: str = "") -> Preview:
     reading = files.read(raw, task_class, agent)
     if reading.problems:
         return Preview(reading, store.Difference(), {})
+    if unsent := {name for spec in reading.tasks for name in spec.unsent()}:
+        reading.notes.append(f"These fields of a request are never sent: {some(sorted(unsent))}.")
     difference = store.compare(reading.tasks)
     classes = sorted({spec.task_class for spec in reading.tasks})
     stored = (
@@ -103,6 +105,9 @@ def save_task(actor: str, spec: TaskSpec, old: Task | None) -> Task:
         if old and old.document == row.document:
             return old
         store.save(store.Difference([row], {old.pk: old.task_class} if old else {}))
+        if old:  # its earlier versions follow a new name, so that removing it takes them too
+            versions = Task.objects.filter(task_set=TaskSet.OWN, task_class=old.task_class, name=old.name)
+            versions.update(task_class=row.task_class, name=row.name)
         changes.record(actor, "changed" if old else "added", f"task {row}", state(old), state(row))
     return row
 

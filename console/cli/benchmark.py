@@ -57,7 +57,8 @@ def run(dry_run: bool, as_json: bool, **options: Any) -> None:
         if dry_run and planned.refusal:
             raise click.ClickException(planned.refusal)
         if not dry_run:
-            following.follow(actor, runs.start(actor, planned), as_json)
+            started = runs.start(actor, planned)
+            following.follow(started, as_json, on_interrupt=lambda: runs.cancel(actor, started))
 
 
 @benchmark.command("follow")
@@ -65,10 +66,10 @@ def run(dry_run: bool, as_json: bool, **options: Any) -> None:
 @json_option
 def follow(number: int | None, as_json: bool) -> None:
     """Wait for run NUMBER, by default the latest, and print its report. With no server, it resumes here."""
-    with prepared() as actor:
+    with prepared():
         from console.cli import following
 
-        following.follow(actor, following.find(number), as_json)
+        following.follow(following.find(number), as_json)
 
 
 @benchmark.command("cancel")
@@ -93,4 +94,7 @@ def league(task_class: str | None, as_json: bool) -> None:
         from benchmark.results.league import League
         from console.cli import following
 
-        following.show_league(League().tables(task_class), as_json)
+        tables = League().tables(task_class)
+        if task_class and not tables:
+            raise click.ClickException(f"There are no scores in a class “{task_class}”.")
+        following.show_league(tables, as_json)

@@ -1,7 +1,9 @@
 """Estimates, runs and league tables in the terminal."""
 
+import signal
 import threading
 import time
+from collections.abc import Callable
 
 import click
 import msgspec
@@ -16,7 +18,6 @@ from benchmark.results import league, review
 from benchmark.runs import lifecycle, progress
 from benchmark.runs.estimate import Estimate
 from console import worker_process
-from console.actions import runs
 from console.api import benchmark as documents
 from console.api.documents import Document
 from console.pages.filters import count, money, percent
@@ -25,6 +26,28 @@ from models_registry.words import counted
 
 LOOK_SECONDS = 0.2
 PLAIN_PROGRESS_SECONDS = 10
+
+
+class StandIn:
+    """Does a run's work in this process, for as long as no server's worker is there to do it."""
+
+    def __init__(self, run_id: int) -> None:
+        self._run_id, self._leaving, self._busy = run_id, threading.Event(), threading.Lock()
+
+    def step_in(self) -> None:
+        if not worker_process.is_running() and self._busy.acquire(blocking=False):
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def leave(self) -> None:
+        self._leaving.set()
+        self._busy.acquire()
+
+    def _work(self) -> None:
+        try:
+            lifecycle.execute(self._run_id, self._leaving)
+        finally:
+            connection.close()
+            self._busy.release()
 
 
 def find(number: int | None) -> Run:
@@ -49,17 +72,20 @@ def show_estimate(estimate: Estimate, as_json: bool) -> None:
         click.echo(f"Note: {note}")
 
 
-def follow(actor: str, run: Run, as_json: bool) -> None:
-    interrupted = False
+def follow(run: Run, as_json: bool, on_interrupt: Callable[[], None] | None = None) -> None:
+    """Without `on_interrupt`, Ctrl-C only stops the watching."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupted, stand_in = False, StandIn(run.pk)
     try:
-        wait_for(run, quiet=as_json)
+        wait_for(run, stand_in, quiet=as_json)
     except KeyboardInterrupt:
+        if on_interrupt is None:
+            stand_in.leave()
+            raise
         interrupted = True
         click.echo("Cancelling. Calls in flight get a few seconds to finish.", err=True)
-        run.refresh_from_db()
-        if run.is_open:
-            runs.cancel(actor, run)
-        wait_for(run, quiet=True)
+        on_interrupt()
+        wait_for(run, stand_in, quiet=True)
     if as_json:
         print_json(documents.run(run))
     else:
@@ -70,17 +96,14 @@ def follow(actor: str, run: Run, as_json: bool) -> None:
         raise click.ClickException(f"Run {run.pk} failed. {run.notes[-1]}")
 
 
-def wait_for(run: Run, quiet: bool) -> None:
-    """Does the work here for as long as no server's worker is there to do it."""
+def wait_for(run: Run, stand_in: StandIn, quiet: bool) -> None:
     console = Console(stderr=True)
     columns = BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
-    stand_in, said_at = None, time.monotonic()
+    said_at = time.monotonic()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=1)
         while run.is_open:
-            if not (stand_in and stand_in.is_alive()) and not worker_process.is_running():
-                stand_in = threading.Thread(target=execute_here, args=[run.pk], daemon=True)
-                stand_in.start()
+            stand_in.step_in()
             time.sleep(LOOK_SECONDS)
             run.refresh_from_db()
             attempts = run.attempts.count()
@@ -89,13 +112,6 @@ def wait_for(run: Run, quiet: bool) -> None:
             if not (quiet or console.is_terminal) and time.monotonic() - said_at > PLAIN_PROGRESS_SECONDS:
                 said_at = time.monotonic()
                 click.echo(text, err=True)
-
-
-def execute_here(run_id: int) -> None:
-    try:
-        lifecycle.execute(run_id)
-    finally:
-        connection.close()
 
 
 def spending(run: Run) -> str:

@@ -42,7 +42,7 @@ def import_tasks(file: BinaryIO, task_class: str, agent: str, dry_run: bool) -> 
 @click.option(
     "--format", "format_", type=click.Choice(["json", "jsonl", "csv"]), default="json", show_default=True
 )
-@click.option("--class", "task_class", help="Only this task class.")
+@click.option("--class", "task_class", type=str.lower, help="Only this task class.")
 @click.option("--standard", is_flag=True, help="Export the standard suite instead of your tasks.")
 def export_tasks(format_: Literal["json", "jsonl", "csv"], task_class: str | None, standard: bool) -> None:
     """Print the tasks as a file that can be imported again."""
@@ -50,13 +50,15 @@ def export_tasks(format_: Literal["json", "jsonl", "csv"], task_class: str | Non
         from benchmark.tasks import files, store
 
         rows = store.listed("standard" if standard else "own", task_class)
+        if task_class and not rows.exists():
+            raise click.ClickException(f"There are no tasks in a class “{task_class}”.")
         sys.stdout.buffer.writelines(
             piece.encode() for piece in files.write((row.spec for row in rows.iterator()), format_)
         )
 
 
 @tasks.command("remove")
-@click.argument("task_class")
+@click.argument("task_class", type=str.lower)
 @click.argument("task_id", required=False)
 def remove_tasks(task_class: str, task_id: str | None) -> None:
     """Remove one task, or all of TASK_CLASS, with the answers that they got. Scores on them go stale."""

@@ -43,7 +43,7 @@ def new(request: Visit) -> HttpResponse:
 @allow(READERS)
 def detail(request: Visit, pk: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)
-    lines = progress.lines(run)
+    lines, reviews = progress.lines(run), review.reviews_of(run)
     attempts = sum(line.graded + line.uncounted for line in lines)
     context = {
         "run": run,
@@ -51,7 +51,9 @@ def detail(request: Visit, pk: int) -> HttpResponse:
         "lines": lines,
         "attempts": attempts,
         "done": progress.share_done(run, attempts),
-        "reviews": review.reviews_of(run),
+        "reviews": reviews,
+        "pending": {each.task_class for each in reviews if each.state == "pending"},
+        "doubted": {each.task_class for each in reviews if each.agreement not in (None, 1)},
         "least_agreement": review.LEAST_AGREEMENT,
     }
     return render(request, f"benchmark/run.html{'#live' if request.htmx else ''}", context)

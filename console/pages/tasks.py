@@ -1,8 +1,9 @@
+import json
 from typing import get_args
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
@@ -17,6 +18,7 @@ from console.pages.forms.tasks import ImportForm, TaskForm
 from console.pages.prompts import shown
 
 PAGE_SIZE = 50
+MOST_SEARCHED = 500
 MEDIA_TYPES = {"json": "application/json", "jsonl": "application/jsonl", "csv": "text/csv"}
 REMOVAL = "The answers that models gave go too, and scores that rest on them become stale."
 
@@ -27,8 +29,9 @@ def task_set_in(request: Visit) -> str:
 
 def filtered(request: Visit) -> QuerySet[Task]:
     tasks = store.listed(task_set_in(request), request.GET.get("class"))
-    if text := request.GET.get("q", "").strip():
-        return tasks.filter(Q(name__icontains=text) | Q(document__icontains=text))
+    if text := request.GET.get("q", "").strip()[:MOST_SEARCHED]:
+        as_stored = json.dumps(text, ensure_ascii=False)[1:-1]
+        return tasks.filter(document__icontains=as_stored)
     return tasks
 
 

@@ -11,7 +11,7 @@ class Score(models.Model):
 
     class Hold(models.TextChoices):
         UNCONFIRMED = "unconfirmed"  # its judged grades await a person, so the router does not see it
-        OUTDATED = "outdated"  # tasks that it rests on have changed, so it is stale
+        OUTDATED = "outdated"  # its tasks have changed, or unconfirmed results refute it, so it is stale
 
     family = models.CharField(max_length=200)
     task_class = models.CharField(max_length=64)

@@ -30,6 +30,7 @@ def clears(passes: float, tasks: int, bar: float, confidence: float) -> bool:
     return mixture * (1 - confidence) >= 1
 
 
+@lru_cache(maxsize=65_536)
 def lower_bound(passes: float, tasks: int, confidence: float) -> float:
     """The highest bar that the results clear. The mixture falls as the bar rises, so bisection finds it."""
     if confidence == 0:
@@ -37,6 +38,10 @@ def lower_bound(passes: float, tasks: int, confidence: float) -> float:
     bars = range(1, RESOLUTION)
     cleared = bisect_left(bars, True, key=lambda bar: not clears(passes, tasks, bar / RESOLUTION, confidence))
     return cleared / RESOLUTION
+
+
+def upper_bound(passes: float, tasks: int, confidence: float) -> float:
+    return round(1 - lower_bound(tasks - passes, tasks, confidence), 12)
 
 
 @lru_cache(maxsize=65_536)

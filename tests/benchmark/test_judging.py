@@ -41,12 +41,14 @@ def test_judged_scores_route_only_once_their_sample_is_confirmed(court):
     assert decision_for("dear").chosen == "local/cheap"
 
 
-def test_an_overturned_grade_changes_the_score(court):
+def test_passes_that_nobody_reviewed_count_as_often_as_the_sample_held_up(court):
     assert review(run_to_end(**CHEAP), overturn=4).agreement == 0.8
-    assert Score.objects.get(run__gt=0, hold="").quality == 36 / 40
+    assert Score.objects.get(run__gt=0, hold="").quality == pytest.approx(0.8)
+    assert decision_for("dear").chosen == "local/dear"
 
 
 def test_a_judge_that_the_reviewer_disagrees_with_leaves_no_score(court):
+    import_tasks(sums(60, start=100))
     assert review(run_to_end(**CHEAP), overturn=5).state == "rejected"
     assert not Score.objects.filter(run__gt=0).exists()
     assert run_to_end(models=["cheap"], judge="dear").calls > 0
@@ -57,6 +59,13 @@ def test_a_later_run_does_not_confirm_an_earlier_ones_grades(court):
     review(run_to_end(models=["cheap"], judge="dear"))
     review(first)
     assert decision_for("dear").chosen == "local/cheap"
+
+
+def test_a_confirmed_score_stops_routing_as_soon_as_a_newer_run_refutes_it(court):
+    review(run_to_end(**CHEAP))
+    court.scripts["dear"] = judge(lambda case: False)
+    run_to_end(**CHEAP)
+    assert decision_for("dear").chosen == "local/dear"
 
 
 def test_the_judge_is_not_told_the_model_nor_asked_about_answers_that_have_failed(school):

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark.models import Attempt, Task
 from console.accounts.models import Change
-from console.actions import tasks
+from console.actions import evidence, tasks
 from models_registry.models import Score
 from tests.support.actions import import_scores
 from tests.support.bench import decision_for, import_tasks, number_in, pupil, reason_for, run_to_end, sums
@@ -31,6 +31,23 @@ def test_an_import_says_what_changed_and_how_many_tasks_the_bar_needs(school):
     assert "What is" not in str(list(Change.objects.values()))
 
 
+def test_correcting_an_answer_in_a_file_without_ids_replaces_its_task(school):
+    for answer in ("Lyon", "Paris"):
+        import_tasks(
+            [{"task_class": "geo", "instruction": "Capital?", "material": "\n  France", "expected": answer}]
+        )
+    spec = Task.of("own").get().spec
+    assert (spec.check.expected, spec.material) == ("Paris", "  France")
+
+
+def test_removing_a_renamed_task_takes_its_earlier_versions(school):
+    import_tasks(sums(1))
+    old = Task.objects.get()
+    tasks.save_task("test", old.spec.model_copy(update={"id": "new", "task_class": "other"}), old)
+    tasks.remove_tasks("test", "other", "new")
+    assert not Task.objects.exists()
+
+
 def test_two_imports_of_one_task_do_not_overwrite_each_other(school):
     import_tasks(sums(1))
     late = tasks.preview(json.dumps(sums(1, material="Late")).encode())
@@ -51,6 +68,8 @@ def proven(school):
 
 
 def test_editing_a_measured_task_makes_the_score_stale_until_that_task_is_measured_again(school, proven):
+    exported = json.dumps(evidence.export_scores(published=False), default=str)
+    evidence.import_scores("test", exported.encode(), published=False)  # a copy must go stale with it
     import_tasks(sums(1, start=proven[0], material="Edited"))
     assert reason_for("local/cheap") == "stale_evidence"
     run_to_end(plan="full", models=["tiny"], limit=1)

@@ -19,6 +19,7 @@ from tests.support.bench import (
     start,
     sums,
 )
+from tests.support.provider import error
 from tests.support.rows import days_ago, model, score
 
 
@@ -69,6 +70,7 @@ def test_the_baseline_is_measured_only_to_derive_a_bar(school):
         (10, {}, {}, "Even with no failure that takes 28 tasks, and there are 10"),
         (60, {"default_bar": ""}, {}, "deriving one takes 100 tasks"),
         (400, {}, {"baseline": "tiny"}, "No model that may take these tasks is cheaper"),
+        (400, {"min_suite_version": "2.0"}, {}, "`min_suite_version` rules out"),
         (400, {"residency": ["eu"]}, {}, "is not known to run in a region"),
     ],
 )
@@ -95,6 +97,31 @@ def test_a_tight_cap_goes_to_the_class_with_the_traffic(school):
         "busy": "local/cheap",
         "quiet": None,
     }
+
+
+def test_a_dead_model_does_not_stop_the_others_from_being_proven(school):
+    import_tasks(sums(200, "busy") + sums(200, "quiet"))
+    requested("local/dear", 5000, "busy")
+    school.scripts["tiny"] = error(404)
+    run = run_to_end()
+    assert (run.status, [each["proven"] for each in run.report]) == ("incomplete", ["local/cheap"] * 2)
+
+
+def test_a_proven_model_is_the_one_to_beat_even_if_the_run_leaves_it_out(school):
+    apply(models=[model("middling", 5, 10)])
+    import_tasks(sums(200))
+    run_to_end(models=["cheap"])
+    run = run_to_end(models=["middling"])
+    assert (run.calls, run.report[0]["proven"]) == (0, "local/cheap")
+
+
+def test_it_says_how_many_tasks_are_lacking_and_takes_a_bar_of_zero(school):
+    import_tasks(sums(40))
+    school.scripts["cheap"] = pupil(85)
+    assert "more than there are for it" in run_to_end(models=["cheap"]).report[0]["open"][0]["sentence"]
+    apply(routing={"default_bar": 0}, models=[model("new", 0.5, 1)])
+    school.scripts["new"] = pupil()
+    assert run_to_end(models=["new"]).report[0]["proven"] == "local/new"
 
 
 def test_the_baseline_is_the_most_requested_else_the_reference_else_the_dearest(school):

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from benchmark.models import Attempt, Run
 from benchmark.runs import lifecycle
-from console.actions import runs
+from console.actions import runs, tasks
 from models_registry.models import Score
 from routing import snapshot
 from routing.scoring.snapshot import Conditions, Policy
@@ -51,7 +51,7 @@ def test_a_full_run_gives_every_model_every_task_and_scores_it(school):
     tiny = Score.objects.get(family="tiny")
     assert (tiny.source, tiny.quality, tiny.tasks) == ("own", 0.3, 100)
     assert tiny.tokens == {"input": 100, "output": 20, "cached": 0, "reasoning": 0}
-    assert tiny.cost_per_success_usd == Decimal("0.000046666666")
+    assert tiny.cost_per_success_usd == Decimal("0.000046666667")
 
 
 def test_repeating_tasks_adds_no_evidence_and_the_newest_result_counts(school):
@@ -137,9 +137,27 @@ def test_a_model_that_never_answers_is_stopped_with_no_score_and_the_others_go_o
     school.scripts["tiny"] = error(status, "It quotes What is 1")
     run = run_to_end(plan="full", models=["tiny", "cheap"])
     assert list(Score.objects.filter(run=run.pk).values_list("family", "tasks")) == [("cheap", 100)]
-    assert run.attempts.filter(state="unanswered").count() < 20
+    assert run.status == "incomplete" and run.attempts.filter(family="tiny").count() < 20
     assert f"HTTP {status}" in run.notes[0] and "quotes" not in str(run.notes)
     assert run_to_end(plan="full", models=["tiny"]).status == "failed"
+
+
+def test_a_model_that_rejects_some_tasks_has_failed_them(school):
+    apply(providers=[provider(base_url=school.url, run_concurrency=1)])
+    calls = count(1)
+    school.scripts["cheap"] = lambda body: error(400) if next(calls) % 4 == 2 else pupil()(body)
+    import_tasks(sums(100))
+    score = Score.objects.get(run=run_to_end(**CHEAP).pk)
+    assert (score.quality, score.tasks, score.tokens["output"]) == (0.75, 100, 20)
+
+
+def test_removing_the_tasks_during_a_run_ends_it_and_keeps_no_answer(school, monkeypatch):
+    school.scripts["cheap"] = pupil(seconds=0.1)
+    import_tasks(sums(100))
+    meanwhile(monkeypatch, lambda: school.calls, lambda: tasks.remove_tasks("test", "sums"))
+    run = run_to_end(**CHEAP)
+    assert (run.status, run.spent) == ("completed", len(school.calls) * 140 * 10**6)
+    assert set(run.attempts.values_list("answer_json", flat=True)) == {""}
 
 
 def test_calls_run_side_by_side_up_to_the_providers_limit(school):
@@ -172,7 +190,13 @@ def test_a_whole_request_is_sent_as_it_is_and_only_to_models_that_can_take_it(sc
         "temperature": 0.2,
     }
     check = {"kind": "tool_call", "expected": {"name": "refund", "arguments": {"order": 7}}}
-    pasted = request | {"model": "other", "stream": True, "max_completion_tokens": 99}
+    pasted = request | {
+        "model": "other",
+        "stream": True,
+        "n_predict": 30_000,
+        "models": ["barred"],
+        "max_completion_tokens": 99,
+    }
     import_tasks([{"task_class": "tools", "request": pasted, "check": check}])
     call = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": '{"order": 7}'}}
     school.scripts["cheap"] = answer(completion(content=None, tool_calls=[call]))
@@ -231,7 +255,9 @@ def test_a_worker_that_leaves_hands_the_run_back_and_the_next_repeats_nothing(sc
     meanwhile(monkeypatch, lambda: school.calls, leaving.set)
     lifecycle.execute(run.pk, leaving)
     assert 0 < len(school.calls) < 100 and lifecycle.next_due() == run.pk
+    runs.cancel("test", start(**CHEAP))
     assert not Score.objects.filter(run=run.pk).exists()
+    apply(models=[model("cheap", 1, 2, family="renamed")])
     assert finish(run).status == "completed"
     assert sorted(map(number_in, school.calls)) == list(range(100))
 

@@ -390,6 +390,7 @@ def tasks(draw):
         reject()
 
 
+@pytest.mark.filterwarnings("ignore:Do not use the `random` module")  # `regex` does, to trim its cache
 @settings(max_examples=300, suppress_health_check=[HealthCheck.too_slow])
 @given(tasks())
 def test_every_format_and_the_form_give_back_the_same_task(task):

@@ -16,7 +16,10 @@ PLANS = {
     "prove": "Spends the cap where it buys most saving against the baseline, and stops when it can.",
     "full": "Runs every chosen model on every task.",
 }
-CHOOSE_SOME = {"required": "Choose at least one."}
+CHOOSE_SOME = {
+    "required": "Choose at least one.",
+    "invalid_choice": "The list has changed. Choose from it again.",
+}
 
 
 class RunForm(forms.Form):

@@ -26,7 +26,9 @@ def line(label: str | None = None, help_text: str = "") -> forms.CharField:
 
 
 def text(rows: int, help_text: str = "") -> forms.CharField:
-    return forms.CharField(required=False, help_text=help_text, widget=forms.Textarea({"rows": rows}))
+    return forms.CharField(
+        required=False, strip=False, help_text=help_text, widget=forms.Textarea({"rows": rows})
+    )
 
 
 class TaskForm(forms.Form):
