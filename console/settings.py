@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "models_registry",
     "routing",
     "routing.ledger",
+    "routing.policies",
     "benchmark",
     "console.accounts",
 ]

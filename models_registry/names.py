@@ -36,8 +36,12 @@ def find(name: str) -> Model | None:
     return Model.objects.filter(aliases__name=name).first() or row_named(name)
 
 
+def is_known(name: str) -> bool:
+    return Alias.objects.filter(name=name).exists() or row_named(name) is not None
+
+
 def row_named(name: str) -> Model | None:
-    """The same, but leaving aliases out."""
+    """The row that a name stands for, leaving aliases out."""
     by_key = Model.objects.filter(key=name).order_by(F("enabled_at").asc(nulls_last=True), "pk")
     return by_id(name) or by_key.first()
 

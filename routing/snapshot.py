@@ -8,6 +8,8 @@ from models_registry import models as registry
 from models_registry import names
 from routing.models import RoutingSettings
 from routing.options import RoutingOptions
+from routing.policies.models import Policy
+from routing.policies.rulebook import rulebook
 from routing.scoring.bound import lower_bound
 from routing.scoring.snapshot import Model, Score, Settings, Snapshot, TaskClass, Weights
 
@@ -20,7 +22,8 @@ def build() -> Snapshot:
     rows = names.enabled_models()
     routable = names.routable(rows)
     models = {str(row): model_from(row) for row in sorted(rows, key=str)}
-    return Snapshot(models, routable, settings_from(options, models, routable), scores(options))
+    settings, policies = settings_from(options, models, routable), rulebook(Policy.objects.all(), routable)
+    return Snapshot(models, routable, settings, scores(options), policies)
 
 
 def model_from(row: registry.Model) -> Model:

@@ -55,6 +55,7 @@ class Workspace:
 
     def _find_obstacles(self, shape: Shape) -> dict[str, str | None]:
         request = Request(
+            model="",  # it asks for none, not even `auto`
             needs=shape.needs,
             input_tokens=shape.input_tokens,
             output_tokens=shape.output_limit or DEFAULT_OUTPUT_TOKENS,

@@ -11,9 +11,10 @@ from django.db import transaction
 from console.accounts.models import ApiKey, Change, User
 from models_registry.models import Alias, Model, Provider, Revision
 from routing.models import RoutingSettings
+from routing.policies.models import Policy
 
 State = dict[str, Any]
-Logged = Provider | Model | Alias | RoutingSettings | User | ApiKey
+Logged = Provider | Model | Alias | RoutingSettings | Policy | User | ApiKey
 
 BLANK: tuple[object, ...] = (None, "", [])
 STALE = "Someone else changed this after you opened it, so nothing was saved. Reload to see their change."
@@ -62,6 +63,8 @@ def delete(actor: str, row: Logged) -> None:
             raise ValidationError(
                 f"The routing settings still use it, in {', '.join(orphaned)}. Change them first."
             )
+        if policies := [policy.name for policy in Policy.objects.all() if policy.unknown_names()]:
+            raise ValidationError(f"These policies still name it: {', '.join(policies)}. Change them first.")
 
 
 def stored_state(row: Logged) -> State:

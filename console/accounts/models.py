@@ -2,6 +2,7 @@ import secrets
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.exceptions import ValidationError
 from django.core.serializers.json import DjangoJSONEncoder
 from django.core.validators import RegexValidator
 from django.db import models
@@ -9,6 +10,7 @@ from django.db import models
 from console.accounts.roles import ADMINS, CALLERS, OPERATORS, READERS, Role
 from console.gateway.controls import Key, key_digest
 from models_registry.validators import one_line
+from routing.policies.models import Policy
 from routing.scoring.snapshot import TASK_CLASS_PATTERN
 
 task_class_name = RegexValidator(rf"\A{TASK_CLASS_PATTERN}\Z", "Use lower-case letters, digits, - and _.")
@@ -62,6 +64,13 @@ class ApiKey(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        was = ApiKey.objects.filter(pk=self.pk).exclude(name=self.name).values_list("name", flat=True).first()
+        if was and (
+            policy := next((each for each in Policy.objects.all() if each.rule.when.key == was), None)
+        ):
+            raise ValidationError({"name": f"The policy “{policy}” knows it by its name. Change that first."})
 
     def generate(self) -> str:
         secret = "pm_" + secrets.token_hex(24)

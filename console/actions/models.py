@@ -14,6 +14,7 @@ from models_registry.models.model import ENABLED, UNPRICED, notice_date
 from routing import snapshot
 from routing.ledger import queries
 from routing.models import RoutingSettings
+from routing.policies.models import Policy
 from routing.scoring import decide
 from routing.scoring.request import Request
 
@@ -91,6 +92,7 @@ def dependents(model: Model) -> Dependents:
         for place, name in RoutingSettings.load().options.model_names()
         if name in own_names and place != "exclude_models"
     ]
+    places += [f"the policy {each}" for each in Policy.objects.all() if each.rule.force_model in own_names]
     calls = queries.keys_that_named(str(model))
     keys = {}
     for key in ApiKey.objects.filter(revoked_at=None):

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from typing import Annotated, Any
+from zlib import crc32
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,6 +16,7 @@ from routing.scoring.snapshot import TASK_CLASS_PATTERN, Strategy, Tier
 from routing.scoring.tokens import MOST_OVERSHOOT
 
 HEADER_PREFIX = b"x-pointsman-"
+TELLING = 500
 
 
 class Hints(Struct, frozen=True, forbid_unknown_fields=True):
@@ -51,6 +53,11 @@ def read(given: dict[str, Any], schema: type[Hints]) -> Hints:
     return msgspec.convert(given, schema, strict=False)
 
 
+def bucket(conversation: str) -> int:
+    """Of a long text, its two ends and its length are enough to tell it by."""
+    return crc32(f"{conversation[:TELLING]}{conversation[-TELLING:]}".encode(), len(conversation)) % 100
+
+
 def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
     stated_in = stated_out = None
     if isinstance(hints, CheckHints):
@@ -71,6 +78,7 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         agent=key.agent or hints.agent,
         env=key.env or hints.env,
         conversation_id=hints.conversation_id,
+        bucket=bucket(hints.conversation_id or chat.opening),
         strategy=hints.strategy,
         quality=hints.quality,
         pin=bool(hints.pin),

@@ -9,6 +9,7 @@ from django.template import Library
 
 from models_registry.adapters.base import FAILURES
 from models_registry.money import Pico, dollars, plain
+from routing.policies import wording
 from routing.scoring import sentences
 from routing.scoring.decision import key_of, provider_of
 
@@ -18,6 +19,8 @@ register.filter("provider", provider_of)
 register.filter("explanation", sentences.about)
 register.filter("meaning", lambda reason: sentences.REASONS[reason])
 register.filter("failure", lambda failure: FAILURES[failure])
+register.filter("conditions", wording.conditions)
+register.filter("actions", wording.actions)
 register.filter("moment", lambda seconds: datetime.fromtimestamp(seconds, UTC))
 
 UNKNOWN = "—"

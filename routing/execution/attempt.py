@@ -28,7 +28,7 @@ async def attempt(
     """`reserve` gets the attempt at its worst-case cost and may refuse it. However it ends, it is settled."""
     assert model.prices is not None, "Match drops every model without a price"
     most = worst_case(model, model.prices, chat.size, chat.attachments, chat.output_limit, chat.choices)
-    entry = Attempt(model.id, model.prices, "aborted", most, estimated=True)
+    entry = Attempt(model.id, model.prices, "aborted", most, estimated=True, output_limit=chat.output_limit)
     await reserve(entry)
     transcript = Transcript()
     began = time.perf_counter()
@@ -47,12 +47,19 @@ async def attempt(
 def worst_case(
     model: Model, prices: Prices, size: int, attachments: int, output_limit: int | None, choices: int = 1
 ) -> Pico:
-    """`size` is the request's, in bytes: no token is shorter than one."""
-    tokens_in = size + TEMPLATE_TOKENS + attachments * MOST_TOKENS_PER_ATTACHMENT
-    tokens_in = min(tokens_in, model.context or MAX_TOKENS)
-    limit = output_limit or model.max_output or model.context or UNKNOWN_OUTPUT_LIMIT
-    tokens_out = min(min(limit, model.context or limit) * choices, MAX_TOKENS)
+    tokens_in = most_input_tokens(model, size, attachments)
+    tokens_out = min(most_output_tokens(model, output_limit) * choices, MAX_TOKENS)
     return max(prices.cost(tokens_in, tokens_out), prices.cost(tokens_in, tokens_out, cache_write=tokens_in))
+
+
+def most_input_tokens(model: Model, size: int, attachments: int) -> int:
+    """`size` is the request's, in bytes: no token is shorter than one."""
+    return min(size + TEMPLATE_TOKENS + attachments * MOST_TOKENS_PER_ATTACHMENT, model.context or MAX_TOKENS)
+
+
+def most_output_tokens(model: Model, output_limit: int | None) -> int:
+    limit = output_limit or model.max_output or model.context or UNKNOWN_OUTPUT_LIMIT
+    return min(limit, model.context or limit)
 
 
 def settle(entry: Attempt, chat: Chat, transcript: Transcript) -> None:

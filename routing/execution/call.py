@@ -9,6 +9,7 @@ from models_registry.adapters.upstream import Forward, Upstream
 from models_registry.money import Pico
 from models_registry.prices import Prices, Usage
 from routing.execution.attempt import attempt
+from routing.execution.ceiling import under
 from routing.execution.chat import Chat
 from routing.ledger.record import Attempt, Record
 from routing.scoring.snapshot import Model
@@ -55,23 +56,32 @@ class Call:
 
     async def _follow_route(self, upstream: Upstream) -> Transcript | None:
         route = [self._models[model_id] for model_id in self.record.decision.route]
+        last_error = None
         while route:
             model = route.pop(0)
             endpoint = self._endpoints[model.provider]
-            # The caller chose its limit for its own model, and the router's choice must not break on it.
-            chat = (
-                self._chat if model.id == self.record.decision.named else self._chat.within(model.max_output)
-            )
+            if not (chat := self._chat_for(model)):
+                continue
             try:
                 transcript = await attempt(upstream, endpoint, model, chat, self._reserve, self._commit)
             except ProviderError as error:
                 route = [backup for backup in route if self._may_do_better(backup, model, error)]
-                if self.record.served_by or not route:
+                if self.record.served_by:
                     raise
+                last_error = error
             else:
                 self.record.served_by = model.id
                 return transcript
+        if last_error:
+            raise last_error
         return None
+
+    def _chat_for(self, model: Model) -> Chat | None:
+        """None if what is left of the call's cost cap cannot pay for this model."""
+        decision = self.record.decision
+        # The caller chose its limit for its own model, and the router's choice must not break on it.
+        chat = self._chat if model.id == decision.named else self._chat.within(model.max_output)
+        return chat if decision.max_cost is None else under(decision.max_cost - self.record.cost, model, chat)
 
     def _may_do_better(self, backup: Model, failed: Model, error: ProviderError) -> bool:
         named = backup.id == self.record.decision.named

@@ -64,6 +64,7 @@ class Chat(Struct):
     output_limit: int | None
     choices: int
     answered_tool_call: str | None
+    opening: str  # the first thing that the user said, which later turns repeat
 
     @classmethod
     def read(cls, body: ChatBody, size: int) -> "Chat":
@@ -109,14 +110,28 @@ class Chat(Struct):
             output_limit=known.max_completion_tokens or known.max_tokens,
             choices=known.n or 1,
             answered_tool_call=answered_tool_call,
+            opening=opening(known.messages),
         )
 
     def within(self, max_output: int | None) -> "Chat":
         """The same request, with no higher an output limit than a model accepts."""
         if not (self.output_limit and max_output and self.output_limit > max_output):
             return self
-        limits = {name: max_output for name in ("max_tokens", "max_completion_tokens") if self.body.get(name)}
-        return replace(self, body=self.body | limits, output_limit=max_output)
+        return self.limited_to(max_output)
+
+    def limited_to(self, limit: int) -> "Chat":
+        names = [name for name in ("max_tokens", "max_completion_tokens") if self.body.get(name)]
+        return replace(
+            self, body=self.body | dict.fromkeys(names or ["max_tokens"], limit), output_limit=limit
+        )
+
+
+def opening(messages: list[Message]) -> str:
+    for message in messages:
+        if message.role == "user":
+            content = message.content or ""
+            return content if isinstance(content, str) else "".join([part.text or "" for part in content])
+    return ""
 
 
 def attachment_tokens(part: Part) -> int:

@@ -27,6 +27,7 @@ class Attempt(Struct, omit_defaults=True):
     failure: Failure | None = None
     http_status: int | None = None
     latency_ms: int | None = None
+    output_limit: int | None = None  # as it was sent
 
 
 class Record(Struct, omit_defaults=True):

@@ -59,6 +59,8 @@ class Decision(Struct, omit_defaults=True):
     saving_vs_strongest: Pico | None = None
     candidates: list[Candidate] = []
     shadow: "Decision | None" = None
+    policies: tuple[str, ...] = ()  # the names of those that applied
+    max_cost: Pico | None = None
 
     @property
     def chosen(self) -> str | None:

@@ -129,9 +129,10 @@ class Field:
                 del self.allowed[entrant.model.id]
 
     def _capped_cost(self, entrant: Entrant) -> Pico:
-        if self.request.output_limited:
-            return self._cost(entrant, self.request.output_tokens)
-        return entrant.cost
+        """A cap does not count on a warm prompt cache."""
+        request = self.request
+        output = request.output_tokens if request.output_limited else max(entrant.output_tokens, 1)
+        return entrant.prices.cost(request.input_tokens, output * request.choices)
 
     def _cost(self, entrant: Entrant, output_tokens: int) -> Pico:
         warm = self.warm.get(entrant.model.id, 0)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from routing.scoring import sentences
 from routing.scoring.decision import Candidate, Decision
 from routing.scoring.field import Entrant, Field
-from routing.scoring.policy import combine, lower_mode
+from routing.scoring.policy import combine, lower_limit, mode_for
 from routing.scoring.request import Request
 from routing.scoring.select import select
 from routing.scoring.snapshot import AUTO, Mode, Policy, Snapshot
@@ -17,8 +17,11 @@ BY_ID = attrgetter("id")
 
 def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
     policy = combine(snapshot.policies, request)
-    mode = lower_mode(snapshot.settings.mode, policy.max_mode)
+    mode = mode_for(snapshot.settings.mode, policy, request)
     decision = decide_in(mode, snapshot, request, policy, now)
+    decision.policies, decision.max_cost = policy.names, lower_limit(request.max_cost, policy.max_cost)
+    if mode != snapshot.settings.mode:
+        decision.sentence = f"{sentences.held(mode, policy)} {decision.sentence}"
     if mode == "shadow":
         decision.shadow = decide_in("on", snapshot, request.had_the_router_been_on(), policy, now)
     return decision

@@ -11,9 +11,15 @@ NO_POLICY = Policy()
 
 def combine(policies: tuple[Policy, ...], request: Request) -> Policy:
     """Denials add up and the lowest cap and mode hold; of everything else, the last word counts."""
+    if not policies:
+        return NO_POLICY
     so_far = NO_POLICY
-    for policy in policies:
-        if matches(policy.when, request, request.task_class or so_far.task_class):
+    matching = [policy for policy in policies if matches(policy.when, request)]
+    # The class is settled first, so that a rule about it holds wherever the default stands in the order.
+    defaults = (policy.task_class for policy in reversed(matching) if policy.task_class)
+    task_class = request.task_class or next(defaults, None)
+    for policy in matching:
+        if policy.when.task_class in (None, task_class):
             so_far = Policy(
                 allow_providers=(
                     so_far.allow_providers if policy.allow_providers is None else policy.allow_providers
@@ -25,21 +31,28 @@ def combine(policies: tuple[Policy, ...], request: Request) -> Policy:
                 task_class=policy.task_class or so_far.task_class,
                 block=policy.block or so_far.block,
                 max_mode=lower_mode(so_far.max_mode, policy.max_mode),
+                on_percent=min(so_far.on_percent, policy.on_percent),
+                names=so_far.names + policy.names,
             )
     return so_far
 
 
-def matches(when: Conditions, request: Request, task_class: str | None) -> bool:
+def matches(when: Conditions, request: Request) -> bool:
+    """In all but the task class."""
     return (
         when.key in (None, request.key)
         and when.agent in (None, request.agent)
         and when.env in (None, request.env)
-        and when.task_class in (None, task_class)
-        and when.model in (None, request.model)
+        and (not when.models or request.model in when.models)
         and when.capabilities <= request.needs
         and when.min_input_tokens <= request.input_tokens
         and (when.max_input_tokens is None or request.input_tokens <= when.max_input_tokens)
     )
+
+
+def mode_for(workspace: Mode, policy: Policy, request: Request) -> Mode:
+    mode = lower_mode(workspace, policy.max_mode)
+    return "shadow" if mode == "on" and request.bucket >= policy.on_percent else mode
 
 
 def lower_limit(one: Pico | None, other: Pico | None) -> Pico | None:

@@ -46,6 +46,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     agent: str | None = None
     env: str | None = None
     conversation_id: str | None = None
+    bucket: int = 0  # from 0 to 99, and the same for every call of a conversation
     strategy: Strategy | None = None
     quality: Tier | None = None
     pin: bool = False

@@ -6,6 +6,7 @@ from models_registry.money import dollars
 from routing.scoring.decision import Candidate, key_of
 from routing.scoring.field import GATES, MATCH_CHECKS, Field
 from routing.scoring.select import Pick
+from routing.scoring.snapshot import Mode, Policy
 
 # Each completes the sentence "This model ...".
 REASONS = {
@@ -45,6 +46,12 @@ WHY_NO_EVIDENCE = {
 
 def percent(share: float) -> str:
     return f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def held(mode: Mode, policy: Policy) -> str:
+    if policy.max_mode == mode:
+        return f"A policy holds the router at {mode} for this call."
+    return f"The router is on for {policy.on_percent}% of such conversations, and this is not one of them."
 
 
 def choice(field: Field, pick: Pick) -> str:

@@ -78,7 +78,7 @@ class Conditions(Struct, frozen=True):
     agent: str | None = None
     env: str | None = None
     task_class: str | None = None
-    model: str | None = None
+    models: frozenset[str] = frozenset()  # any of these names
     capabilities: frozenset[str] = frozenset()
     min_input_tokens: int = 0
     max_input_tokens: int | None = None
@@ -94,6 +94,8 @@ class Policy(Struct, frozen=True):
     task_class: str | None = None
     block: str | None = None
     max_mode: Mode = "on"
+    on_percent: int = 100
+    names: tuple[str, ...] = ()  # its own, or those of the policies that it combines
 
 
 class Snapshot(Struct, frozen=True):

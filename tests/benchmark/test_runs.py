@@ -9,14 +9,12 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.db.models import Sum
 from django.utils import timezone
-from msgspec.structs import replace
 
 from benchmark.models import Attempt, Run
 from benchmark.runs import lifecycle
 from console.actions import runs, tasks
 from models_registry.models import Score
 from routing import snapshot
-from routing.scoring.snapshot import Conditions, Policy
 from tests.support.actions import apply
 from tests.support.bench import finish, import_tasks, number_in, planned, pupil, run_to_end, says, start, sums
 from tests.support.provider import CUT, HANG, Reply, answer, completion, error
@@ -206,11 +204,9 @@ def test_a_whole_request_is_sent_as_it_is_and_only_to_models_that_can_take_it(sc
     assert run.attempts.get().passed
 
 
-def test_the_fences_of_a_tasks_agent_apply_and_the_estimate_names_who_gets_tasks(school, monkeypatch):
+def test_the_fences_of_a_tasks_agent_apply_and_the_estimate_names_who_gets_tasks(school):
     apply(providers=[provider("abroad", school.url)], models=[model("foreign", provider="abroad")])
-    policies = (Policy(Conditions(agent="payroll"), deny_providers=frozenset({"abroad"})),)
-    build = snapshot.build
-    monkeypatch.setattr(snapshot, "build", lambda: replace(build(), policies=policies))
+    apply(policies=[{"name": "at home", "when": {"agent": "payroll"}, "deny_providers": ["abroad"]}])
     import_tasks(sums(5), agent="payroll")
     import_tasks(sums(5))  # again, with no agent
     assert planned(plan="full").providers == {"local": ["cheap", "dear", "tiny"]}

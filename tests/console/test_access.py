@@ -10,6 +10,7 @@ from console import urls
 from console.accounts.models import ApiKey, Change, User
 from console.actions import accounts
 from models_registry.models import Alias, Model, Provider
+from routing.policies.models import Policy
 from tests.support.actions import apply
 from tests.support.bench import import_tasks, run_to_end, sums
 from tests.support.rows import days_ago, model, provider
@@ -26,6 +27,7 @@ ANALYST = {
     "catalogue",
     "models",
     "aliases",
+    "policies",
     "league",
     "runs",
     "run",
@@ -52,12 +54,14 @@ def addresses(db, upstream):
         providers=[provider(base_url=upstream.url)],
         models=[model("small", retires_on=days_ago(-5))],
         aliases=[{"name": "fast", "model": "small"}],
+        policies=[{"name": "thrifty", "preferred_tier": "economy"}],
     )
     accounts.create_key("test", ApiKey(name="app"))
     accounts.add_user("test", User(email="other@example.com", role="client_admin"), None)
     import_tasks(sums(1))
     run_to_end(plan="full")
     tables = {
+        "policy": Policy,
         "task": Task,
         "run": Run,
         "attempt": Attempt,

@@ -206,3 +206,32 @@ def test_a_slow_reader_does_not_time_the_provider_out(gateway, upstream):
     ) as chunks:
         time.sleep(1)
         assert len(list(chunks)) == 150
+
+
+@pytest.mark.parametrize("limit", [{}, {"max_completion_tokens": 100}, {"n": 3}])
+@pytest.mark.parametrize("text", ["Hello", "日本語" * 100])
+def test_a_cost_cap_bounds_a_call_that_uses_all_the_room_that_it_is_given(gateway, upstream, limit, text):
+    def verbose(body):
+        output = (body.get("max_tokens") or body.get("max_completion_tokens") or 100_000) * body.get("n", 1)
+        return answer(
+            completion(content="…", usage={"prompt_tokens": len(text.encode()), "completion_tokens": output})
+        )
+
+    upstream.scripts["big"] = verbose
+    messages = [{"role": "user", "content": text}]
+    record = gateway.record(gateway.call("big", messages=messages, routing={"max_cost_usd": 0.06}, **limit))
+    assert record["status"] == "ok" and record["cost_usd"] <= record["max_cost_usd"] == 0.06
+    assert record["attempts"][0]["output_limit"] >= limit.get("max_completion_tokens", 500)
+
+
+def test_a_cap_that_the_model_cannot_reach_changes_nothing_in_the_request(gateway, upstream):
+    gateway.call("small", routing={"max_cost_usd": 1})
+    assert "max_tokens" not in upstream.calls[0]
+
+
+def test_a_backup_gets_only_what_failed_attempts_left_of_the_cap(gateway, upstream):
+    upstream.scripts["small"] = answer(
+        {"usage": {"prompt_tokens": 10, "completion_tokens": 1495}, "error": "Lost"}
+    )
+    response = gateway.call(routing={"max_cost_usd": 0.003})
+    assert (response.status_code, upstream.called) == (502, ["small"])

@@ -13,6 +13,7 @@ def example(page, language):
 def test_the_manuals_examples_work_together(install, upstream):
     install.apply(example("docs/configuration.md", "toml").replace("http://127.0.0.1:8080/v1", upstream.url))
     install.run("evidence", "import", "-", stdin=example("docs/evidence.md", "json"))
+    install.apply(example("docs/policies.md", "toml"))
     for language in ("csv", "json"):
         install.run("tasks", "import", "-", stdin=example("docs/tasks.md", language))
     key = install.key("caller")

@@ -8,10 +8,11 @@ from django.db import transaction
 
 from console.accounts import changes
 from console.accounts.models import Change
-from console.actions import problems
+from console.actions import policies, problems
 from console.actions.config.schema import (
     AliasEntry,
     ModelEntry,
+    PolicyEntry,
     ProviderEntry,
     read,
 )
@@ -22,6 +23,9 @@ from models_registry import names
 from models_registry.facts import Facts
 from models_registry.models import Alias, Model, Provider
 from models_registry.models.model import ENABLED, UNPRICED
+from routing.options import merge
+from routing.policies.models import Policy
+from routing.policies.rule import Rule
 
 
 def apply(actor: str, raw: bytes, dry_run: bool = False) -> tuple[list[Change], list[str]]:
@@ -43,6 +47,10 @@ def apply(actor: str, raw: bytes, dry_run: bool = False) -> tuple[list[Change], 
         for index, alias in enumerate(file.aliases):
             with problems.at(f"{problems.place('aliases', index)} ({alias.name})"):
                 apply_alias(actor, alias)
+        for index, policy in enumerate(file.policies):
+            with problems.at(f"{problems.place('policies', index)} ({policy.name})"):
+                apply_policy(actor, policy)
+        policies.put_in_order(actor, [policy.name for policy in file.policies])
         with problems.at("routing"):
             change_settings(actor, file.routing)
         result = list(Change.objects.filter(id__gt=last_change).reverse()), warnings()
@@ -88,6 +96,21 @@ def apply_alias(actor: str, entry: AliasEntry) -> None:
     changes.save(actor, alias)
 
 
+def apply_policy(actor: str, entry: PolicyEntry) -> None:
+    """`when` is taken whole, because a condition that lingered would narrow a fence."""
+    policy = Policy.objects.filter(name=entry.name).first() or Policy(name=entry.name, document={})
+    given = entry.model_extra or {}
+    kept = {name: value for name, value in policy.document.items() if name != "when" or "when" not in given}
+    if "enabled" in entry.model_fields_set:
+        policy.enabled = entry.enabled
+    rule = {
+        name: value
+        for name, value in merge(kept, given).items()
+        if value is not None or name not in Rule.model_fields
+    }
+    changes.save(actor, policies.draft(policy, rule))
+
+
 def warnings() -> list[str]:
     keyless = [
         f"{provider.api_key_env} is not set, so {provider} has no key unless the server is started with it."
@@ -95,4 +118,9 @@ def warnings() -> list[str]:
         if not provider.endpoint().api_key
     ]
     unpriced = names.ids_of(Model.objects.filter(ENABLED, UNPRICED))
-    return keyless + [f"{model} is enabled, but gets no calls until it has a price." for model in unpriced]
+    doubtful = policies.warnings(list(Policy.objects.all())) if Policy.objects.exists() else {}
+    return [
+        *keyless,
+        *(f"{model} is enabled, but gets no calls until it has a price." for model in unpriced),
+        *(f"Policy {name}: {warning}" for name, warning in doubtful.items()),
+    ]

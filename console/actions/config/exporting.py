@@ -8,6 +8,7 @@ from models_registry.models import Alias, Model, Provider
 from models_registry.money import plain
 from routing.models import RoutingSettings
 from routing.options import Strict
+from routing.policies.models import Policy
 
 
 def export() -> str:
@@ -17,6 +18,7 @@ def export() -> str:
         "providers": [entry_of(provider, ProviderEntry) for provider in Provider.objects.all()],
         "models": [model_entry(model) for model in sorted(models, key=lambda model: not model.enabled)],
         "aliases": [{"name": alias.name, "model": alias.target} for alias in Alias.objects.all()],
+        "policies": [policy_entry(policy) for policy in Policy.objects.all()],
         "routing": RoutingSettings.load().options.model_dump(exclude_none=True),
     }
     keyed = Provider.objects.filter(api_key_env="").exclude(sealed_api_key="")
@@ -25,6 +27,13 @@ def export() -> str:
         for provider in keyed
     ]
     return "".join(notes) + tomli_w.dumps({table: content for table, content in document.items() if content})
+
+
+def policy_entry(policy: Policy) -> dict[str, Any]:
+    """It always has its `when`, so that applying it leaves no other condition behind."""
+    return {"name": policy.name, "enabled": policy.enabled, "when": {}} | policy.rule.model_dump(
+        exclude_defaults=True
+    )
 
 
 def model_entry(model: Model) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Annotated, Any
 
 from django.core.exceptions import ValidationError
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
 from console.actions import problems
 from models_registry.facts import CAPABILITIES
@@ -80,10 +80,20 @@ class AliasEntry(Strict):
     model: str
 
 
+class PolicyEntry(Strict):
+    """Its other fields are its rule's, which are checked once they are merged with what is stored."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    enabled: bool = True
+
+
 class ConfigFile(Strict):
     providers: list[ProviderEntry] = []
     models: list[ModelEntry] = []
     aliases: list[AliasEntry] = []
+    policies: list[PolicyEntry] = []
     routing: dict[str, Any] = {}
 
 
@@ -100,6 +110,7 @@ def read(raw: bytes) -> ConfigFile:
         "providers": [entry.name for entry in file.providers],
         "models": [f"{entry.provider}/{entry.key}" for entry in file.models],
         "aliases": [entry.name for entry in file.aliases],
+        "policies": [entry.name for entry in file.policies],
     }.items():
         with problems.at(table):
             refuse_repeats(entries)

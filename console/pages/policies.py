@@ -1,0 +1,66 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from console.accounts import changes
+from console.accounts.roles import ADMINS, READERS
+from console.actions import policies as actions
+from console.pages.access import Visit, allow
+from console.pages.flow import confirm, done, errors_on, form_page, posted
+from console.pages.forms.policies import PolicyForm
+from routing.policies.models import Policy
+
+STEPS = {"up": -1, "down": 1}
+
+
+@allow(READERS)
+def index(request: Visit) -> HttpResponse:
+    if request.method == "POST":
+        for name, pk in request.POST.items():
+            if name in ("up", "down", "enable", "disable") and str(pk).isdecimal():
+                act(request.user.email, name, get_object_or_404(Policy, pk=pk))
+        if not request.htmx:
+            return redirect("policies")
+    policies = list(Policy.objects.all())
+    warnings = actions.warnings(policies)
+    rows = [(policy, policy.rule, warnings.get(policy.name)) for policy in policies]
+    return render(request, f"policies/index.html{'#rules' if request.htmx else ''}", {"rows": rows})
+
+
+def act(actor: str, button: str, policy: Policy) -> None:
+    if button in STEPS:
+        actions.move(actor, policy, STEPS[button])
+    else:
+        actions.switch(actor, policy, button == "enable")
+
+
+@allow(ADMINS)
+def edit(request: Visit, pk: int | None = None) -> HttpResponse:
+    """A warning is shown first, and the same form is then saved as it is."""
+    form = PolicyForm(posted(request), Policy() if pk is None else get_object_or_404(Policy, pk=pk))
+    warning = ""
+    if form.is_valid():
+        with errors_on(form):
+            policy = form.draft()
+            policy.full_clean()
+            warning = actions.warnings([policy]).get(policy.name, "")
+            if warning in ("", request.POST.get("warned")):
+                changes.save(request.user.email, policy, form.version)
+                return done(request, f"Saved {policy}. The gateway follows within a second.", "policies")
+    title, button = "Edit policy" if pk else "Add a policy", "Save anyway" if warning else "Save"
+    return form_page(
+        request, "policies/form.html", form=form, title=title, button=button, warning=warning, back="policies"
+    )
+
+
+@allow(ADMINS)
+def remove(request: Visit, pk: int) -> HttpResponse:
+    policy = get_object_or_404(Policy, pk=pk)
+    return confirm(
+        request,
+        f"Remove the policy {policy}?",
+        "Whatever it fences or caps is open again within a second.",
+        "Remove",
+        lambda: changes.delete(request.user.email, policy),
+        f"Removed {policy}.",
+        "policies",
+    )
