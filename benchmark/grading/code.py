@@ -3,7 +3,14 @@
 import re
 from textwrap import dedent
 
-from pydantic_monty import CollectString, Monty, MontyError, MontyRuntimeError, ResourceLimits
+from pydantic_monty import (
+    CollectString,
+    Monty,
+    MontyCrashedError,
+    MontyError,
+    MontyRuntimeError,
+    ResourceLimits,
+)
 
 from benchmark.grading.answers import Grade, Ungradable, fenced, quoted
 from benchmark.grading.asserts import with_calls
@@ -34,6 +41,8 @@ def passes_tests(check: Code, text: str) -> Grade:
                     for_sandbox(with_calls(check.expected), is_answer=False), print_callback=printed
                 )
         except MontyError as error:
+            if isinstance(error, MontyCrashedError) and not error.timed_out:
+                raise Ungradable("The sandbox was stopped from outside, or crashed.") from None
             cause = error.display("type-msg") if isinstance(error, MontyRuntimeError) else str(error)
             if SANDBOX_GAP.search(cause):
                 raise Ungradable(f"The sandbox lacks what this code needs: {quoted(cause)}.") from None

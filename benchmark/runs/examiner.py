@@ -63,7 +63,7 @@ class Examiner:
             passed, explanation = await asyncio.to_thread(grade, task.spec.check, reply.answer)
         except Ungradable as gap:
             await self._record(attempt, State.UNGRADED, str(gap))
-            raise NoResult("Too much of its code needs Python that the sandbox lacks.", model.id) from None
+            raise NoResult("Too often, the sandbox could not run its code.", model.id) from None
         except Exception:
             log.exception("The grader of %s failed.", task)
             await self._record(attempt, State.UNGRADED, "The grader failed. The server's log has the cause.")

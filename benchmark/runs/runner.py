@@ -15,6 +15,7 @@ from benchmark.runs.books import Books, CapReached
 from benchmark.runs.caller import Caller, Fenced, Stopped
 from benchmark.runs.examiner import Examiner, NoResult
 from benchmark.runs.heat import Entrant, Heat, Item
+from benchmark.runs.shelf import Shelf
 from benchmark.runs.survey import Survey
 from routing.scoring.sentences import REASONS
 
@@ -34,6 +35,7 @@ class Runner:
         self.met_the_cap = False
         self._run, self._survey, self._books, self._caller = run, survey, books, caller
         self._examiner = Examiner(run, books, caller)
+        self._shelf = Shelf()
         self._misses: Counter[Entrant] = Counter()
         self._in_a_row: Counter[Entrant] = Counter()
 
@@ -113,8 +115,7 @@ class Runner:
             if entrant.set_aside:
                 continue
             entrant.tried.add(item.fingerprint)
-            # Read now, so that a task that has since been removed or given another agent is not sent.
-            if task := await Task.objects.filter(pk=item.pk, current=True).afirst():
+            if task := await self._shelf.take(item.pk):
                 await self._guard(heat, entrant, self._examiner.examine(entrant.model, task, item.shape))
 
     async def _guard(self, heat: Heat, entrant: Entrant, attempt: Awaitable[None]) -> None:

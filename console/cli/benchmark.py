@@ -49,11 +49,11 @@ def run(dry_run: bool, as_json: bool, **options: Any) -> None:
         from benchmark.runs.estimate import estimate
         from benchmark.runs.ordering import order_for
         from console.actions import runs
-        from console.cli import following
+        from console.cli import following, printing
 
         planned = estimate(order_for(**options))
         if dry_run or not (as_json or planned.refusal):
-            following.show_estimate(planned, as_json)
+            printing.show_estimate(planned, as_json)
         if dry_run and planned.refusal:
             raise click.ClickException(planned.refusal)
         if not dry_run:
@@ -92,9 +92,9 @@ def league(task_class: str | None, as_json: bool) -> None:
     """Print the league table of TASK_CLASS, or of every class."""
     with prepared():
         from benchmark.results.league import League
-        from console.cli import following
+        from console.cli import printing
 
         tables = League().tables(task_class)
         if task_class and not tables:
             raise click.ClickException(f"There are no scores in a class “{task_class}”.")
-        following.show_league(tables, as_json)
+        printing.show_league(tables, as_json)
