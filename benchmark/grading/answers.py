@@ -11,7 +11,11 @@ from msgspec import Struct
 FENCE = re.compile(r"^[ \t]*+```[ \t]*+([\w+#-]*+)[ \t\r]*+\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
 STATEMENT = r"(?:the )?(?:final |correct )?(?:answer|result|option|choice)(?:\*\*)?(?: is\b:?|:)"
 LEAD_IN = re.compile(rf"(\*\*)?{STATEMENT}(?(1)(?:\*\*|(?<=\*\*:)))", re.IGNORECASE)
-STATED = re.compile(rf"\b{STATEMENT}[\s*]*+(.+)|\\boxed\{{(?:\\text\{{)?([^{{}}\n]+)", re.IGNORECASE)
+STATED = re.compile(
+    rf"(?:^|[.!?:] |\b(?:therefore|so|thus|hence),? )\*{{0,2}}{STATEMENT}[\s*]*+(.+)"
+    r"|\\boxed\{(?:\\text\{)?([^{}\n]+)",
+    re.IGNORECASE | re.MULTILINE,
+)
 BOXED = re.compile(r"[$\\\[( ]*+boxed\{(?:\\text\{)?([^{}]+)\}+[$\\\]) ]*")
 JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:[\d"{\[\]-]|true|false|null)')
 WRAPPERS = ("**", "__", "`", '"', "'", "*")

@@ -18,7 +18,7 @@ from pydantic import (
     field_validator,
 )
 
-from benchmark.grading.asserts import reaches_an_assert, with_calls
+from benchmark.grading.asserts import tests_something, with_calls
 from benchmark.grading.values import as_json, as_text
 
 MOST_DIGITS = 40
@@ -178,8 +178,8 @@ class Code(Base):
             runnable = ast.parse(with_calls(tests))
         except (SyntaxError, RecursionError, MemoryError) as error:
             raise ValueError(f"The tests are not valid Python: {error}") from None
-        if not reaches_an_assert(runnable):
-            raise ValueError("The tests reach no `assert`, so every answer would pass. Call what they define")
+        if not tests_something(runnable):
+            raise ValueError("The tests have no `assert`, or some would never run. Call what they define")
         return tests
 
 

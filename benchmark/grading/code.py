@@ -1,6 +1,7 @@
 """Runs a model's code against tests, in a Monty process of its own: no files, network or environment."""
 
 import re
+from itertools import takewhile
 from textwrap import dedent
 
 from pydantic_monty import (
@@ -24,8 +25,10 @@ HARMLESS = (
     "abc|calendar|collections|contextlib|difflib|enum|fractions|functools|heapq|io|itertools|numbers|operator"
     "|string|textwrap|typing"
 )
-SANDBOX_GAP = re.compile(rf"[Mm]onty[a-z ]* does not|not yet supported|(?:named|from) '(?:{HARMLESS})[.']")
-DEFINES = re.compile(r"^ *(?:def|class) |\A(?:\s*+(?:import|from) .*+)++\s*\Z", re.MULTILINE)
+SANDBOX_GAP = re.compile(
+    rf"[Mm]onty[a-z ]* does not|is not yet supported in|(?:named|from) '(?:{HARMLESS})[.']"
+)
+DEFINES = re.compile(r"^ *(?:def|class) ", re.MULTILINE)
 
 
 def passes_tests(check: Code, text: str) -> Grade:
@@ -51,7 +54,10 @@ def passes_tests(check: Code, text: str) -> Grade:
 
 
 def code_in(text: str) -> str:
-    """The blocks that define something, or only import; others tend to show a use or its output."""
+    """The blocks that define something, and the imports before them; others show a use or its output."""
     blocks = [content for language, content in fenced(text) if language in ("python", "python3", "py", "")]
-    defining = [block for block in blocks if DEFINES.search(block)]
-    return "\n".join(map(dedent, defining or blocks[:1])) or text
+    imports = [
+        block for block in takewhile(lambda block: not DEFINES.search(block), blocks) if "import " in block
+    ]
+    kept = imports + [block for block in blocks if DEFINES.search(block)]
+    return "\n".join(map(dedent, kept or blocks[:1])) or text

@@ -1,7 +1,7 @@
 """What a judge is asked, and how its verdict is read."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import regex
@@ -11,9 +11,9 @@ from models_registry.adapters.base import ChatBody
 
 OUTPUT_TOKENS = 400
 MOST_REASON_CHARACTERS = 600
-MAKERS = regex.compile(
-    r"(?i)\b(?:anthropic|claude|openai|chatgpt|gpt|google|gemini|gemma|meta|llama|mistral|alibaba|qwen|deepseek"
-    r"|xai|grok|moonshot|kimi|cohere|smollm)(?:[\d-][\w.-]*)?\b"
+MAKERS = (
+    *("anthropic|claude", "openai|chatgpt|gpt", "google|gemini|gemma", "meta|llama", "mistral|mixtral"),
+    *("alibaba|qwen", "deepseek", "xai|grok", "moonshot|kimi", "cohere|command-r", "hugging face|smollm"),
 )
 OF_ITSELF = regex.compile(r"(?i)\b(?:i am|i['’]m|my name|as an ai|(?:made|created|trained|developed) by)\b")
 BRIEF = """You grade one answer to one task against a rubric.
@@ -29,7 +29,7 @@ Reply with one JSON object and nothing else:
 {"reason": "<one or two sentences>", "verdict": "<pass or fail>"}"""
 
 
-def request(task: ChatBody, rubric: str, answer: Answer, names: Iterable[str]) -> ChatBody:
+def request(task: ChatBody, rubric: str, answer: Answer, names: Collection[str]) -> ChatBody:
     """`names` are those of the model that answered. It may have signed its work, and the judge is blind."""
     messages, attachments = without_attachments(task["messages"])
     text = anonymous(str(answer), names, json.dumps([messages, rubric], ensure_ascii=False).casefold())
@@ -38,7 +38,7 @@ def request(task: ChatBody, rubric: str, answer: Answer, names: Iterable[str]) -
     return {"messages": [{"role": "system", "content": BRIEF}, {"role": "user", "content": content}]}
 
 
-def anonymous(answer: str, names: Iterable[str], task: str) -> str:
+def anonymous(answer: str, names: Collection[str], task: str) -> str:
     """A name that the task itself uses, or an everyday word such as "small", is part of the answer."""
 
     def blanked(found: regex.Match[str]) -> str:
@@ -46,11 +46,15 @@ def anonymous(answer: str, names: Iterable[str], task: str) -> str:
 
     if telling := [name for name in names if not name.isalpha()]:
         answer = regex.sub(r"(?i)(?<!\w)\L<names>(?!\w)", blanked, answer, names=telling)
+    own = "|".join(maker for maker in MAKERS if any(regex.search(f"(?i){maker}", name) for name in names))
+    if not own:
+        return answer
+    maker = regex.compile(rf"(?i)\b(?:{own})(?:[\d-][\w.-]*)?\b")
     *lines, last = (
-        MAKERS.sub(blanked, line) if OF_ITSELF.search(line) else line for line in answer.split("\n")
+        maker.sub(blanked, line) if OF_ITSELF.search(line) else line for line in answer.split("\n")
     )
     is_signature = lines and len(last.split()) <= 4
-    return "\n".join([*lines, MAKERS.sub(blanked, last) if is_signature else last])
+    return "\n".join([*lines, maker.sub(blanked, last) if is_signature else last])
 
 
 def without_attachments(messages: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[Any]]:

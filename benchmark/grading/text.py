@@ -11,7 +11,10 @@ from benchmark.grading.checks import Choice, Contains, Exact, Numeric, Regex
 REGEX_SECONDS = 1
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 NUMBER = re.compile(r"(?<![\w.])(-?)[$€£]?((?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?)(?!\d)")
-CONCLUSION = re.compile(r".*(?:=|:|\b(?:is|are|was|be|to|equals)\b)(?=\s*+(?:[^\s\d]++\s++){0,2}[^\s\d]*+\d)")
+BOLD = re.compile(r"\*\*([^*]+)\*\*")
+AMOUNT = re.compile(r"(?P<sign>[$€£]?)(?P<whole>\d+)\.(?P<cents>\d+)")
+CODE = re.compile(r"[a-z]-?\d+$")
+PROSE = re.compile(r"\W*+[\w ]++,")
 ASIDE = re.compile(r"(?<=\S) \([^()]*\)")
 AFTER_CHOICE = re.compile(r"[.:)](?:\s|$)|\s[-(]|,? (?:because|since)\b|, (?:as|it|the|this|that|they)\b")
 # Where words are written with spaces between them, "paid" is not in "unpaid", nor "40" in "1,405.50".
@@ -41,19 +44,22 @@ def contains(check: Contains, text: str) -> Grade:
 
 
 def comparable(text: str) -> str:
-    return THOUSANDS.sub("", tidy(text)).casefold()
+    return THOUSANDS.sub("", tidy(text.replace("—", " "))).casefold()
 
 
 def mentions(searched: str, phrase: str) -> bool:
     phrase = comparable(phrase)
     before = rf"(?<!{SPACED})" if regex.match(SPACED, phrase) else ""
     after = rf"(?!{SPACED})" if regex.match(SPACED, phrase[-1:]) else ""
-    if regex.fullmatch(r"[$€£]?\d+(\.\d+)?", phrase):  # an amount may have more zeros, and a unit
-        phrase = phrase.rstrip("0").removesuffix(".") if "." in phrase else phrase
+    if phrase[:1].isdigit():
         before += r"(?<!\d\.|(?:^|[\s(])-)"
-        after = r"0*+(?!\d)" if "." in phrase else r"(?!\d|\.0*[1-9])"
-    elif phrase[-1:].isdigit():
-        after += r"(?!\.0*[1-9])"
+    if phrase[-1:].isdigit():  # a unit or ".00" may follow, but nothing may follow a code such as INV-204
+        after = (after if CODE.search(phrase) else r"(?!\d)") + r"(?!\.0*[1-9])"
+    if amount := AMOUNT.fullmatch(phrase):  # $12.5 is $12.50, though version 3.1 is not 3.10
+        cents = amount["cents"].rstrip("0")
+        figure = amount["whole"] + (rf"\.{cents}0*(?!\d)" if cents else r"(?!\d|\.0*[1-9])")
+        if re.search((re.escape(amount["sign"]) or "[$€£]") + figure, searched):
+            return True
     return phrase in searched and bool(regex.search(before + regex.escape(phrase) + after, searched))
 
 
@@ -74,11 +80,15 @@ def search(pattern: str, text: str) -> bool:
 
 
 def numeric(check: Numeric, text: str) -> Grade:
-    """Working may come first, if the answer is then stated, or concludes the last line."""
+    """Working may come first, if the answer then stands alone, is stated, or concludes the last line."""
     last_line = ASIDE.sub("", lines_of(text)[-1])
-    lead = CONCLUSION.match(last_line)
-    alone = last_line if len(last_line.split()) <= 3 else ""
-    places = (text, last_line[lead.end() :] if lead else alone, ASIDE.sub("", stated(text)))
+    places = (
+        text,
+        last_line if len(last_line.split()) <= 3 else "",
+        ASIDE.sub("", stated(text)),
+        " ".join(BOLD.findall(last_line)),
+        "" if " than " in last_line else last_line.rpartition("=")[2],
+    )
     numbers = next((found for place in places if len(found := numbers_in(place)) == 1), None)
     if numbers is None:
         return Grade(False, f"Expected one number, {check.expected:f}, but the answer is {quoted(text)}.")
@@ -113,7 +123,13 @@ def choices_made(text: str, offered: dict[str, str], all_known: bool) -> set[str
         return alone
     if made := choice_in(stated(text), offered):
         return {made}
-    labelled = [choice_in(line, offered) for line in lines] if all_known or len(lines) == 1 else [None]
+    if not all_known and len(lines) > 1:
+        return set()
+    # A later line such as "No, the excess does not apply" is prose, where "B) yes" is a second choice.
+    labelled = [
+        None if number and PROSE.match(line) else choice_in(line, offered)
+        for number, line in enumerate(lines)
+    ]
     return set(filter(None, labelled)) if labelled[0] or labelled[-1] else set()
 
 

@@ -19,6 +19,7 @@ from benchmark.runs.workspace import Shape, Workspace
 from models_registry.adapters.base import ChatBody, ProviderError
 from models_registry.adapters.upstream import Upstream
 from routing.execution.attempt import attempt
+from routing.execution.ceiling import under
 from routing.execution.chat import Chat
 from routing.ledger.record import Attempt
 from routing.scoring.decision import provider_of
@@ -108,6 +109,10 @@ class Caller:
         limit = output_limit(model, shape.input_tokens, shape.output_limit, reasons)
         body = question.body | {"model": model.key, "max_tokens": limit}
         chat = Chat.read(body, len(msgspec.json.encode(body)))
+        if (cap := self.workspace.cost_cap(shape)) is not None:  # as the gateway would
+            if not (capped := under(cap, model, chat)):
+                raise Fenced(model.id, "cost_cap")
+            chat, limit = capped, capped.output_limit or limit
         charge, opened = question.new_charge(), list[Attempt]()
 
         async def reserve(call: Attempt) -> None:

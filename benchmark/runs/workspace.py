@@ -7,8 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from models_registry.models import Provider, Revision
+from models_registry.money import Pico
 from routing import snapshot
 from routing.scoring.pipeline import obstacles
+from routing.scoring.policy import combine
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
 from routing.scoring.snapshot import Model, Score
 
@@ -23,6 +25,17 @@ class Shape(NamedTuple):
     needs: frozenset[str]
     input_tokens: int
     output_limit: int | None
+
+    def request(self) -> Request:
+        return Request(
+            model="",  # it asks for none, not even `auto`
+            needs=self.needs,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_limit or DEFAULT_OUTPUT_TOKENS,
+            output_limited=True,
+            task_class=self.task_class,
+            agent=self.agent or None,
+        )
 
 
 class Workspace:
@@ -53,14 +66,8 @@ class Workspace:
     def obstacle(self, model_id: str, shape: Shape) -> str | None:
         return self._obstacles(shape).get(model_id, "not_enabled")
 
+    def cost_cap(self, shape: Shape) -> Pico | None:
+        return combine(self.snapshot.policies, shape.request()).max_cost
+
     def _find_obstacles(self, shape: Shape) -> dict[str, str | None]:
-        request = Request(
-            model="",  # it asks for none, not even `auto`
-            needs=shape.needs,
-            input_tokens=shape.input_tokens,
-            output_tokens=shape.output_limit or DEFAULT_OUTPUT_TOKENS,
-            output_limited=True,
-            task_class=shape.task_class,
-            agent=shape.agent or None,
-        )
-        return obstacles(self._fenced, request, time.time())
+        return obstacles(self._fenced, shape.request(), time.time())

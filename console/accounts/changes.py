@@ -52,6 +52,8 @@ def save(actor: str, row: Logged, expected_version: str | None = None) -> None:
             raise ValidationError(STALE)
         row.full_clean()
         row.save()
+        if isinstance(row, Alias):
+            refuse_if_policies_need_it()
         record(actor, "changed" if before else "added", subject(row), before, row.state())
 
 
@@ -63,8 +65,12 @@ def delete(actor: str, row: Logged) -> None:
             raise ValidationError(
                 f"The routing settings still use it, in {', '.join(orphaned)}. Change them first."
             )
-        if policies := [policy.name for policy in Policy.objects.all() if policy.unknown_names()]:
-            raise ValidationError(f"These policies still name it: {', '.join(policies)}. Change them first.")
+        refuse_if_policies_need_it()
+
+
+def refuse_if_policies_need_it() -> None:
+    if policies := [policy.name for policy in Policy.objects.all() if policy.unknown_names()]:
+        raise ValidationError(f"These policies still name it: {', '.join(policies)}. Change them first.")
 
 
 def stored_state(row: Logged) -> State:

@@ -7,6 +7,10 @@ from routing.execution.chat import Chat
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS
 from routing.scoring.snapshot import Model
 
+WIDELY_ACCEPTED_LIMIT = 4096
+ESTIMATE_MARGIN = 1.1
+USUAL_TEMPLATE_TOKENS = 100
+
 
 def under(cap: Pico, model: Model, chat: Chat) -> Chat | None:
     """None if not even its input fits.
@@ -14,21 +18,26 @@ def under(cap: Pico, model: Model, chat: Chat) -> Chat | None:
     The limit leaves room for the input's worst case, unless that would cut an answer of the expected length.
     """
     unlimited = most_output_tokens(model, chat.output_limit)
-    safe = affordable(cap, model, most_input_tokens(model, chat.size, chat.attachments), chat.choices)
-    if safe >= unlimited:
-        return chat
-    likely = affordable(cap, model, chat.input_tokens, chat.choices)
+    most_in = most_input_tokens(model, chat.size, chat.attachments)
+    safe = affordable(cap, model, most_in, chat.choices, cache_write=True)
+    if safe >= unlimited:  # a caller may have given the limit two different values, under its two names
+        return chat.limited_to(chat.output_limit) if chat.output_limit else chat
+    padded = round(chat.input_tokens * ESTIMATE_MARGIN) + USUAL_TEMPLATE_TOKENS
+    likely = affordable(cap, model, padded, chat.choices) or affordable(
+        cap, model, chat.input_tokens, chat.choices
+    )
     limit = max(safe, min(likely, chat.output_limit or DEFAULT_OUTPUT_TOKENS))
-    if model.context and not chat.output_limit:  # some servers refuse a limit that reaches past the window
-        limit = min(limit, max(model.context - chat.input_tokens, 1))
+    if not chat.output_limit:  # a limit that the caller never set must not be one that the server refuses
+        room = max(model.context - chat.input_tokens, 1) if model.context else limit
+        limit = min(limit, room, model.max_output or WIDELY_ACCEPTED_LIMIT)
     return chat.limited_to(min(limit, unlimited)) if limit >= 1 else None
 
 
-def affordable(cap: Pico, model: Model, tokens_in: int, choices: int) -> int:
+def affordable(cap: Pico, model: Model, tokens_in: int, choices: int, cache_write: bool = False) -> int:
     """The output tokens of each choice that the cap pays for, after that input."""
     assert model.prices is not None, "Match drops every model without a price"
     rate = model.prices.rate_for(tokens_in)
-    left = cap - tokens_in * rate.input
+    left = cap - tokens_in * max(rate.input, rate.cache_write if cache_write else 0)
     if left < 0:
         return 0
     return left // (rate.output * choices) if rate.output else MAX_TOKENS

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from models_registry.models import Alias
 from models_registry.money import to_pico
 from routing.policies.models import Policy as Row
+from routing.scoring.decision import key_of
 from routing.scoring.snapshot import AUTO, Conditions, Policy
 
 
@@ -16,7 +17,16 @@ def rulebook(rows: Iterable[Row], routable: dict[str, str]) -> tuple[Policy, ...
         if name is None or name in aliases:
             return frozenset(filter(None, [name]))
         target = AUTO if name == AUTO else routable.get(name)
-        return frozenset([name, *(other for other, leads_to in routable.items() if leads_to == target)])
+        return frozenset(
+            [
+                name,
+                *(
+                    other
+                    for other, leads_to in routable.items()
+                    if target == leads_to or name == key_of(leads_to)
+                ),
+            ]
+        )
 
     def policy(row: Row) -> Policy:
         rule, when = row.rule, row.rule.when

@@ -20,7 +20,7 @@ def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
     mode = mode_for(snapshot.settings.mode, policy, request)
     decision = decide_in(mode, snapshot, request, policy, now)
     decision.policies, decision.max_cost = policy.names, lower_limit(request.max_cost, policy.max_cost)
-    if mode != snapshot.settings.mode:
+    if mode != snapshot.settings.mode and decision.route:
         decision.sentence = f"{sentences.held(mode, policy)} {decision.sentence}"
     if mode == "shadow":
         decision.shadow = decide_in("on", snapshot, request.had_the_router_been_on(), policy, now)

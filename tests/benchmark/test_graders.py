@@ -64,7 +64,12 @@ def test_an_exact_check_can_mind_case_and_expect_what_looks_like_wrapping():
         ("40", "It is 40.", True),
         ("40", "It fell to -40", False),
         ("40", "Allow 30-40 days", True),
-        ("12.5", "It costs 12.50", True),
+        ("12.5", "It costs $12.50", True),
+        ("3.10", "Python 3.1", False),
+        ("4.1", "Clause 4.10", False),
+        ("5%", "It rose 2.5%", False),
+        ("40", "Total —40 chairs", True),
+        ("weight 40", "Weight 40kg", True),
         ("$12.50", "It costs $12.5.", True),
         ("12.5", "It costs 12.55 or 12.505", False),
         ("INV-204", "See INV-204B", False),
@@ -109,6 +114,10 @@ def test_a_runaway_pattern_is_stopped(monkeypatch):
         ("1234.5 (3 × 411.5)", True),
         ("The answer is 1234.5.\nI added 1000 and 234.5.", True),
         ("The total is 1500.\nThat is more than the budget of 1234.5.", False),
+        ("3 x 411.5\nSo the customer pays $1,234.50 in total.", True),
+        ("The answer is 1234.5.\n\nCheck: 1234.5 / 3 = 411.5", True),
+        ("It could be 100 or it could be 1234.5", False),
+        ("2 x 700 = 1400, which is 1234.5 over budget", False),
         ("1234.56", False),
         ("-1234.5", False),
         ("−$1,234.50", False),
@@ -131,6 +140,7 @@ def test_a_number_must_be_one_and_within_its_tolerance(answer, passed):
         ("Spam.\n\nIt sells pills.", True),
         ("It sells pills.\nAnswer: spam", True),
         ("Not spam: that was my first thought.\nspam", True),
+        ("Spam. It sells pills.\nNot spam, as it claims to be, at all.", True),
         ("not spam", False),
         ("spam, not spam", False),
         ("spam\nnot spam", False),
@@ -147,6 +157,7 @@ def test_a_choice_must_be_made_once(answer, passed):
     [
         "B, because it is cheapest.",
         "Option B",
+        "B. The wrong answer is A.",
         "It must be cheap. The answer is B.",
         "\\boxed{B}",
         "The correct option is B.\n\nWhy the others are wrong:\nA) too dear\nD) not offered",
@@ -243,6 +254,7 @@ some number
     "tests",
     [
         "def main():\n    assert add(2, 2) == 4\nif __name__ == '__main__':\n    main()",
+        "def test_sum(total=4):\n    assert add(2, 2) == total",
         "def test(candidate):\n    assert candidate(2, 2) == 4\ntest(add)",
     ],
 )
@@ -259,6 +271,12 @@ def test_tests_that_call_themselves_are_run(tests):
 def test_sound_python_that_the_sandbox_cannot_run_is_not_a_wrong_answer(answer):
     with pytest.raises(Ungradable):
         graded("code", "assert True", answer)
+
+
+def test_a_block_of_imports_before_the_code_is_part_of_it():
+    blocks = ["import re\nDIGIT = re.compile('[0-9]')", "def has(text): return DIGIT.search(text)"]
+    answer = "\n".join(f"```python\n{block}\n```" for block in blocks)
+    assert graded("code", "assert has('a1')", answer).passed
 
 
 def test_everyday_python_that_the_sandbox_lacks_still_passes():
@@ -282,6 +300,7 @@ def best(stock):
         ("import os\nos.environ", "not supported"),
         ("open({path!r}, 'w').write('x')", "Permission"),
         ("raise SystemExit()", "SystemExit"),
+        ("raise NotImplementedError('not yet supported')", "NotImplementedError"),
         ("This is prose, sorry", "could not be run"),
     ],
 )
@@ -299,6 +318,7 @@ def test_code_is_kept_in_its_sandbox(answer, cause, tmp_path, monkeypatch):
         ("code", "print(1)", "no `assert`"),
         ("code", "def check(candidate):\n    assert candidate()", "no `assert`"),
         ("code", "class TestIt:\n    def test(self): assert f()", "no `assert`"),
+        ("code", "assert f()\ndef test_more(fixture):\n    assert g()", "never run"),
         ("code", "assert (", "not valid Python"),
         ("schema", {"type": "thing"}, "not a JSON Schema"),
         ("json", {}, "at least 1"),
@@ -320,11 +340,9 @@ def test_the_judge_gets_the_answer_as_data_and_not_who_wrote_it():
 
 
 def test_a_model_that_introduces_itself_is_still_unknown_to_the_judge():
-    answer = (
-        "I am Claude, made by Anthropic.\nGoogle and Meta sell advertising, among other things.\n— Qwen2.5"
-    )
-    blanked = "I am [name], made by [name].\nGoogle and Meta sell advertising, among other things.\n— [name]"
-    assert judge.anonymous(answer, [], "who sells advertising?") == blanked
+    answer = "I am Claude, made by Anthropic.\nAndroid is developed by Google.\n— Claude-4"
+    blanked = "I am [name], made by [name].\nAndroid is developed by Google.\n— [name]"
+    assert judge.anonymous(answer, ["claude-sonnet-4"], "who makes android?") == blanked
 
 
 @pytest.mark.parametrize(

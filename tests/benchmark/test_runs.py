@@ -158,6 +158,14 @@ def test_removing_the_tasks_during_a_run_ends_it_and_keeps_no_answer(school, mon
     assert set(run.attempts.values_list("answer_json", flat=True)) == {""}
 
 
+def test_a_policys_cost_cap_holds_for_each_call_of_a_run(school):
+    apply(policies=[{"name": "thrift", "max_cost_usd": 0.03}])
+    school.scripts["dear"] = lambda body: says("1", usage=usage(100, body["max_tokens"]))
+    import_tasks(sums(3))
+    run = run_to_end(plan="full", models=["dear"])
+    assert run.calls >= 3 and max(run.charges.values_list("cost", flat=True)) <= 0.03e12
+
+
 def test_calls_run_side_by_side_up_to_the_providers_limit(school):
     apply(providers=[provider(base_url=school.url, run_concurrency=3)])
     school.scripts = dict.fromkeys(school.scripts, pupil(seconds=0.02))

@@ -46,10 +46,13 @@ def test_a_policy_applies_to_the_calls_that_it_matches_and_the_decision_names_it
     assert decided(agent="payroll").chosen == "abroad/small"
 
 
-@pytest.mark.parametrize(("named", "blocked"), [("big", {"big", "home/big", "best"}), ("best", {"best"})])
+@pytest.mark.parametrize(
+    ("named", "blocked"), [("big", {"big", "home/big", "abroad/big", "best"}), ("best", {"best"})]
+)
 def test_no_other_name_of_a_model_escapes_a_policy(named, blocked):
     apply(policies=[{"name": "no", "when": {"model": named}, "block": "Not that one."}])
-    names = ("big", "home/big", "best", "small", "auto")
+    apply(models=[model("big", 10, 20, "abroad")])
+    names = ("big", "home/big", "abroad/big", "best", "small", "auto")
     assert {name for name in names if decided(name).reason == "blocked"} == blocked
 
 
@@ -121,6 +124,9 @@ def test_what_a_policy_names_cannot_slip_away_from_it():
     apply(policies=[{"name": "stay", "when": {"key": "billing"}, "deny_providers": ["abroad"]}])
     with pytest.raises(ValidationError, match="still name it: stay"):
         providers.remove_provider("test", Provider.objects.get(name="abroad"))
+    apply(policies=[{"name": "force", "force_model": "best"}])
+    with pytest.raises(ValidationError, match="still name it: force"):
+        apply(aliases=[{"name": "best", "model": "auto"}])
     key.name = "invoicing"
     with pytest.raises(ValidationError, match="knows it by its name"):
         changes.save("test", key)

@@ -208,7 +208,7 @@ def test_a_slow_reader_does_not_time_the_provider_out(gateway, upstream):
         assert len(list(chunks)) == 150
 
 
-@pytest.mark.parametrize("limit", [{}, {"max_completion_tokens": 100}, {"n": 3}])
+@pytest.mark.parametrize("limit", [{}, {"max_completion_tokens": 100, "max_tokens": 100_000}, {"n": 3}])
 @pytest.mark.parametrize("text", ["Hello", "日本語" * 100])
 def test_a_cost_cap_bounds_a_call_that_uses_all_the_room_that_it_is_given(gateway, upstream, limit, text):
     def verbose(body):
@@ -227,6 +227,11 @@ def test_a_cost_cap_bounds_a_call_that_uses_all_the_room_that_it_is_given(gatewa
 def test_a_cap_that_the_model_cannot_reach_changes_nothing_in_the_request(gateway, upstream):
     gateway.call("small", routing={"max_cost_usd": 1})
     assert "max_tokens" not in upstream.calls[0]
+
+
+def test_a_cap_adds_no_limit_that_a_server_of_unknown_limits_would_refuse(gateway, upstream):
+    gateway.call("big", routing={"max_cost_usd": 1})
+    assert upstream.calls[0]["max_tokens"] == 4096
 
 
 def test_a_backup_gets_only_what_failed_attempts_left_of_the_cap(gateway, upstream):
