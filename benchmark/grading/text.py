@@ -14,6 +14,7 @@ NUMBER = re.compile(r"(?<![\w.])(-?)[$€£]?((?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]
 BOLD = re.compile(r"\*\*([^*]+)\*\*")
 AMOUNT = re.compile(r"(?P<sign>[$€£]?)(?P<whole>\d+)\.(?P<cents>\d+)")
 CODE = re.compile(r"[a-z]-?\d+$")
+NEGATION = re.compile(r"\b(?:not|never|wrong|incorrect)\b|n't", re.IGNORECASE)
 PROSE = re.compile(r"\W*+[\w ]++,")
 ASIDE = re.compile(r"(?<=\S) \([^()]*\)")
 AFTER_CHOICE = re.compile(r"[.:)](?:\s|$)|\s[-(]|,? (?:because|since)\b|, (?:as|it|the|this|that|they)\b")
@@ -137,7 +138,7 @@ def choice_in(text: str, offered: dict[str, str]) -> str | None:
     *_, bare = layers(text.replace("**", ""))
     label, _, labelled = bare.partition(": ")
     pieces = [AFTER_CHOICE.split(re.sub(r"(?i)^(?:option )?\(?", "", bare))[0]]
-    if len(label.split()) <= 2 and not label.casefold().startswith("not"):
+    if not NEGATION.search(label):
         pieces.append(labelled)
     forms = [bare, *(form for piece in pieces for form in layers(piece))]
     return next((offered[form.casefold()] for form in forms if form.casefold() in offered), None)

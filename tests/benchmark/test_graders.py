@@ -136,6 +136,8 @@ def test_a_number_must_be_one_and_within_its_tolerance(answer, passed):
         ("Spam", True),
         ("Category: **spam**", True),
         ("(spam)", True),
+        ("Of the labels listed, it has this one: spam.", True),
+        ("The label that does not fit: spam", False),
         ("spam - it sells pills", True),
         ("Spam.\n\nIt sells pills.", True),
         ("It sells pills.\nAnswer: spam", True),

@@ -1,9 +1,12 @@
 import csv
 import json
+from importlib.resources import files
 
 import plotly.graph_objects
 import pytest
 
+from benchmark.results.league import League
+from console.actions import evidence
 from tests.support.actions import apply, import_scores
 from tests.support.bench import decision_for, import_tasks, run_to_end, sums
 from tests.support.rows import model, score
@@ -89,3 +92,12 @@ def test_an_analyst_sees_runs_without_any_task_or_answer(school, sign_in):
     for url in ("/runs/", f"/runs/{run.pk}/", "/league/", "/api/v1/benchmark"):
         text = client.get(url).text
         assert "sums" in text and "What is" not in text and "No idea" not in text
+
+
+def test_the_shipped_figures_appear_with_their_model_and_are_a_valid_evidence_file(school):
+    assert League().tables() == []
+    apply(models=[model("SmolLM2-360M-Instruct")])
+    assert {row.stored.source for table in League().tables() for row in table.rows} == {"published"}
+    stored = evidence.export_scores(published=True)
+    evidence.import_scores("test", (files("benchmark") / "published.json").read_bytes(), published=True)
+    assert evidence.export_scores(published=True) == stored
