@@ -45,7 +45,7 @@ class Task(models.Model):
                 name="one_current_version_of_a_task",
             )
         ]
-        indexes = [models.Index(fields=["task_set", "task_class", "current", "fingerprint"])]
+        indexes = [models.Index(fields=["task_set", "task_class", "fingerprint", "current"])]
 
     def __str__(self) -> str:
         return f"{self.task_class}/{self.name}"
