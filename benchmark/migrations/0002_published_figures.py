@@ -1,12 +1,13 @@
 import json
 from pathlib import Path
 
+from django.apps.registry import Apps
 from django.db import migrations
 
 FIGURES = Path(__file__).parents[1] / "published.json"
 
 
-def load(apps, schema_editor):
+def load(apps: Apps, schema_editor: object) -> None:
     """Newer figures need a migration of their own that does the same."""
     scores = apps.get_model("models_registry", "Score").objects
     for entry in json.loads(FIGURES.read_text())["scores"]:
