@@ -5,12 +5,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
-from django.db.models import Q
 from django.utils import timezone
 
 from benchmark.runs.ordering import usual_baseline
 from benchmark.runs.workspace import Workspace
-from models_registry.models import Model as ModelRow
 from models_registry.models import Score as ScoreRow
 from models_registry.money import Pico, to_pico
 from routing import snapshot
@@ -79,12 +77,8 @@ class League:
         self._families = defaultdict(list)
         for model in self._workspace.models.values():
             self._families[model.family].append(model)
-        # Published figures of models that are not in the registry would only be in the way.
-        scores = ScoreRow.objects.exclude(
-            Q(source=Source.PUBLISHED) & ~Q(family__in=ModelRow.objects.values("family"))
-        )
         self._newest: dict[str, dict[object, ScoreRow]] = defaultdict(dict)
-        for row in sorted(scores, key=snapshot.precedence):
+        for row in sorted(ScoreRow.relevant(), key=snapshot.precedence):
             self._newest[row.task_class][row.family, row.source, row.hold == Hold.UNCONFIRMED] = row
 
     @property

@@ -1,5 +1,7 @@
 from django.db import models
 
+from models_registry.models.model import Model
+
 
 class Score(models.Model):
     """One measurement of a model family on a task class. Older ones are kept; the newest counts."""
@@ -37,3 +39,9 @@ class Score(models.Model):
 
     def __str__(self) -> str:
         return f"{self.family} on {self.task_class} ({self.source})"
+
+    @classmethod
+    def relevant(cls) -> "models.QuerySet[Score]":
+        """Published figures of models that are not in the registry would only be in the way."""
+        strangers = ~models.Q(family__in=Model.objects.values("family"))
+        return cls.objects.exclude(strangers, source=cls.Source.PUBLISHED)

@@ -12,6 +12,11 @@ from tests.support.rows import model, provider, score
 pytestmark = pytest.mark.django_db
 
 
+@pytest.fixture(autouse=True)
+def without_the_shipped_figures(db):
+    Score.objects.all().delete()
+
+
 def test_an_export_imports_as_itself_and_leaves_published_figures_out():
     import_scores(score("a", cost_per_success_usd=0.00012), score("b", task_set="own", latency_ms_p95=None))
     import_scores(score("c"), published=True)

@@ -5,7 +5,6 @@ import sqlite3
 import subprocess
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import tomli_w
@@ -36,16 +35,13 @@ def sql(install, statement):
 
 def begin(install, *options):
     command = [*install.command, "benchmark", "run", "--cap", "1", "--json", *options]
-    return subprocess.Popen(command, env=install.env, cwd=install.home.parent, stdout=subprocess.PIPE)
-
-
-def worker_of(install):
-    children = (
-        pid
-        for each in Path(f"/proc/{install.process.pid}/task").iterdir()
-        for pid in (each / "children").read_text().split()
+    return subprocess.Popen(
+        command,
+        env=install.env,
+        cwd=install.home.parent,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     )
-    return next((int(pid) for pid in children if "worker" in Path(f"/proc/{pid}/cmdline").read_text()), None)
 
 
 def test_the_command_runs_with_no_server_and_refuses_in_one_line(bench, upstream):
@@ -79,7 +75,7 @@ def test_a_killed_workers_run_resumes_and_repeats_no_recorded_attempt(bench, ups
     command = begin(bench, "--plan", "full", "--models", "cheap")
     eventually(lambda: len(upstream.calls) > 50, 60)
     command.kill()  # so that it cannot stand in for the worker
-    os.kill(worker_of(bench), signal.SIGKILL)
+    os.kill(bench.child("worker"), signal.SIGKILL)
     recorded = sql(bench, "SELECT name FROM benchmark_attempt JOIN benchmark_task task ON task.id = task_id")
     sql(bench, "UPDATE benchmark_run SET lease_until = created_at")  # rather than wait for its end
     eventually(lambda: sql(bench, "SELECT status FROM benchmark_run") == [("completed",)], 60)

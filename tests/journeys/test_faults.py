@@ -61,11 +61,7 @@ def test_a_sigkill_loses_no_answered_call_and_doubles_none(install, upstream, ke
 @pytest.mark.skipif(not Path("/proc").exists(), reason="it finds the writer through /proc")
 def test_a_killed_writer_is_replaced(install, key):
     install.start()
-    tasks = Path(f"/proc/{install.process.pid}/task")
-    [writer] = eventually(
-        lambda: [pid for each in tasks.glob("*/children") for pid in each.read_text().split()]
-    )
-    os.kill(int(writer), signal.SIGKILL)
+    os.kill(eventually(lambda: install.child("writer")), signal.SIGKILL)
     assert install.decision(install.chat(key), key)["status"] == "ok"
 
 

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import httpx2
 import openai
@@ -92,6 +93,14 @@ class Install:
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
             self.process = None
+
+    def child(self, module):
+        """The ID of the server's process that runs that module."""
+        tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
+        children = [pid for each in tasks for pid in (each / "children").read_text().split()]
+        return next(
+            (int(pid) for pid in children if module in Path(f"/proc/{pid}/cmdline").read_text()), None
+        )
 
     def sdk(self, key):
         return openai.OpenAI(base_url=f"{self.url}/v1", api_key=key, max_retries=0)

@@ -98,7 +98,7 @@ class SettingsForm(Versioned, forms.Form):
                 widget=ModelTicks,
                 help_text=help_text,
             )
-        names = sorted({*options.classes, *Score.objects.values_list("task_class", flat=True).distinct()})
+        names = sorted({*options.classes, *Score.relevant().values_list("task_class", flat=True).distinct()})
         rows = [{"name": name} | options.classes.get(name, ClassOptions()).model_dump() for name in names]
         formset = forms.formset_factory(ClassForm, ClassFormSet)
         self.classes = formset(data, initial=rows, prefix="classes")
