@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 from contextlib import closing
+from datetime import UTC, datetime
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -14,7 +15,10 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from console.gateway.app import Gateway
 from console.gateway.exchange import Receive, Scope, Send
 from models_registry.adapters.upstream import Upstream
-from routing.execution.store import MemoryStore, Store
+from models_registry.money import Pico
+from routing.execution.meter import MemoryMeter, Meter
+from routing.execution.services import Services
+from routing.execution.store import MemoryShelf, MemoryStore, Shelf, Store
 from routing.ledger.spool import Spool
 
 
@@ -39,10 +43,12 @@ class Application:
         await receive()
         with closing(await asyncio.to_thread(Feed)) as feed, closing(Spool(settings.SPOOL_DIR)) as spool:
             async with Upstream() as upstream:
-                self._gateway = Gateway(feed.current, spool, store(), upstream)
+                self._gateway = Gateway(feed.current, Services(upstream, spool, *await state()))
+                tending = asyncio.create_task(self._gateway.tend_cache())
                 calm_the_collector()
                 await send({"type": "lifespan.startup.complete"})
                 await receive()
+                tending.cancel()
         await send({"type": "lifespan.shutdown.complete"})
 
 
@@ -52,9 +58,18 @@ def calm_the_collector() -> None:
     gc.set_threshold(20_000)
 
 
-def store() -> Store:
+async def state() -> tuple[Meter, Store, Shelf]:
     if not settings.REDIS_URL:
-        return MemoryStore()
-    from routing.execution.redis_store import RedisStore  # slow to import, and mostly not needed
+        return MemoryMeter(await asyncio.to_thread(spend_so_far)), MemoryStore(), MemoryShelf()
+    from routing.execution import redis_meter, redis_store  # slow to import, and mostly not needed
 
-    return RedisStore(settings.REDIS_URL)
+    client = redis_store.connect(settings.REDIS_URL)
+    return redis_meter.RedisMeter(client), redis_store.RedisStore(client), redis_store.RedisShelf(client)
+
+
+def spend_so_far() -> dict[tuple[str, str], Pico]:
+    """With whatever the last process left in the spool."""
+    from routing.ledger import queries, writer
+
+    writer.Writer(settings.SPOOL_DIR).drain()
+    return queries.spend(datetime.now(UTC).date())

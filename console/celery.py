@@ -12,6 +12,8 @@ from kombu.exceptions import KombuError
 from kombu.transport import filesystem
 
 from benchmark.runs import lifecycle
+from models_registry import health
+from routing.models import RoutingSettings
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +57,8 @@ app.conf.update(
     worker_enable_remote_control=False,
     broker_connection_max_retries=None,
     beat_schedule={
-        "sweep": {"task": "sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 2 * SWEEP_SECONDS}}
+        name: {"task": name, "schedule": SWEEP_SECONDS, "options": {"expires": 2 * SWEEP_SECONDS}}
+        for name in ("sweep", "check_providers")
     },
 )
 
@@ -77,6 +80,15 @@ def sweep() -> None:
     try:
         if run_id := lifecycle.next_due():
             queue(run_id)
+    finally:
+        connection.close()
+
+
+@app.task(name="check_providers")
+def check_providers() -> None:
+    try:
+        if interval := RoutingSettings.load().options.health_check_seconds:
+            health.check_due(interval)
     finally:
         connection.close()
 

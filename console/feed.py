@@ -2,23 +2,26 @@
 
 import logging
 import threading
+import time
 
 from django.db import connection
+from msgspec.structs import replace
 
 from console.accounts.models import ApiKey
 from console.gateway.controls import Controls
 from models_registry.models import Provider, Revision
-from routing import snapshot
+from routing import signals, snapshot
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
+SIGNALS_SECONDS = 1
 RETRY_SECONDS = 1
 
 
 class Feed:
     def __init__(self) -> None:
-        self._controls = read_controls()
+        self._take(read_controls())
         self._stopped = threading.Event()
         threading.Thread(target=self._follow, name="controls", daemon=True).start()
 
@@ -28,11 +31,17 @@ class Feed:
     def close(self) -> None:
         self._stopped.set()
 
+    def _take(self, controls: Controls) -> None:
+        self._measured_at = time.time()
+        self._controls = replace(controls, signals=signals.for_decisions(controls.snapshot, time.time()))
+
     def _follow(self) -> None:
         while not self._stopped.wait(POLL_SECONDS):
             try:
                 if Revision.current() != self._controls.revision:
-                    self._controls = read_controls()
+                    self._take(read_controls())
+                elif time.time() - self._measured_at > SIGNALS_SECONDS:
+                    self._take(self._controls)
             except Exception:
                 log.exception("The controls could not be read, so the last good ones stay in use.")
                 connection.close()

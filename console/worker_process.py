@@ -11,7 +11,7 @@ from django.conf import settings
 
 from console import children
 
-THREADS = 3  # one is taken by the run, for as long as it lasts
+THREADS = 6  # one is taken by the run for as long as it lasts, and others by checks of providers that hang
 
 
 def presence() -> IO[str]:

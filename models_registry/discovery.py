@@ -60,15 +60,12 @@ class Summary:
         return " · ".join(parts)
 
 
-def list_models(endpoint: Endpoint, check_credential: bool = False) -> list[Listed]:
+def list_models(endpoint: Endpoint) -> list[Listed]:
     """Raises `ProviderError`."""
 
     async def ask() -> list[Listed]:
         async with Upstream() as upstream:
-            listed = await upstream.list_models(endpoint)
-            if check_credential:
-                await upstream.check_credential(endpoint)
-            return listed
+            return await upstream.list_models(endpoint)
 
     return asyncio.run(ask())
 

@@ -1,10 +1,16 @@
+from decimal import Decimal
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from models_registry import names
+from models_registry.models import Provider
+from models_registry.money import plain, to_pico
+from models_registry.validators import one_line
 from routing.options import RoutingOptions
+from routing.scoring import snapshot
 
 FENCES = ("allow_models", "exclude_models")
 
@@ -28,14 +34,19 @@ class RoutingSettings(models.Model):
     def options(self) -> RoutingOptions:
         return RoutingOptions.model_validate(self.document)
 
-    def unknown_models(self) -> dict[str, str]:
-        """The names that stand for no model, by the place of their setting."""
-        return {
-            place: name
-            for place, name in self.options.model_names()
+    def unknown_names(self) -> dict[str, str]:
+        """What is wrong with each name that stands for nothing, by the place of its setting."""
+        options = self.options
+        unknown = {
+            place: f"No model is named “{name}”."
+            for place, name in options.model_names()
             # An alias can be pointed elsewhere, and a fence must not move with it.
             if not (names.row_named(name) if place in FENCES else names.find(name))
         }
+        provider = options.mechanisms.semantic_cache.provider
+        if provider and not Provider.objects.filter(name=provider).exists():
+            unknown["mechanisms.semantic_cache.provider"] = f"No provider is named “{provider}”."
+        return unknown
 
     def idle_places(self) -> list[str]:
         """The settings that have no effect for now, because their model is disabled."""
@@ -43,11 +54,57 @@ class RoutingSettings(models.Model):
         return [place for place, name in named if not ((model := names.find(name)) and model.enabled)]
 
     def clean(self) -> None:
-        if unknown := self.unknown_models():
-            raise ValidationError({place: f"No model is named “{name}”." for place, name in unknown.items()})
+        if unknown := self.unknown_names():
+            raise ValidationError(unknown)
 
     def state(self) -> dict[str, Any]:
         return flatten(self.options.model_dump())
+
+
+def dollars_field(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
+    return models.DecimalField(
+        label, max_digits=12, decimal_places=6, null=True, blank=True, validators=[MinValueValidator(0)]
+    )
+
+
+class Budget(models.Model):
+    """The limits of the keys with one name, or of the workspace."""
+
+    LIMITS = ("daily_usd", "monthly_usd", "requests_per_minute")
+
+    key = models.CharField(
+        max_length=100,
+        blank=True,
+        unique=True,
+        validators=[one_line],
+        error_messages={"unique": "It has a budget already. Edit that one."},
+    )
+    daily_usd = dollars_field("dollars a day")
+    monthly_usd = dollars_field("dollars a month")
+    requests_per_minute = models.PositiveIntegerField(
+        "requests a minute",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(10**6)],
+    )
+
+    class Meta:
+        ordering = ["key"]
+
+    def __str__(self) -> str:
+        return f"of the key {self.key}" if self.key else "of the workspace"
+
+    @property
+    def is_empty(self) -> bool:
+        return all(getattr(self, name) is None for name in self.LIMITS)
+
+    def limits(self) -> snapshot.Budget:
+        day, month = (None if usd is None else to_pico(usd) for usd in (self.daily_usd, self.monthly_usd))
+        return snapshot.Budget(day, month, self.requests_per_minute)
+
+    def state(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in self.LIMITS}
+        return {name: plain(each) if isinstance(each, Decimal) else each for name, each in values.items()}
 
 
 def flatten(document: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -18,7 +18,8 @@ from pydantic import (
     model_validator,
 )
 
-from routing.scoring.snapshot import TASK_CLASS_PATTERN, Mode
+from models_registry.prices import MAX_USD_PER_MTOK
+from routing.scoring.snapshot import TASK_CLASS_PATTERN, MechanismMode, Mode
 
 
 class Strict(BaseModel):
@@ -95,6 +96,41 @@ class ClassOptions(Strict):
     pin: Name | None = None
     escalate_to: Name | None = None
     max_latency_ms: int | None = Field(None, gt=0, le=10**9)
+    description: Name | None = None
+
+
+class ClassifierOptions(Strict):
+    model: Name | None = None
+    timeout_ms: int = Field(2000, ge=10, le=60_000)
+
+
+class CacheOptions(Strict):
+    enabled: bool = False
+    ttl_seconds: int = Field(3600, ge=1, le=366 * 86_400)
+    max_mb: int = Field(64, ge=1, le=100_000)
+
+
+class MechanismOptions(Strict):
+    mode: Annotated[MechanismMode, BeforeValidator(lower_case)] = "observe"
+    min_confidence: Share = 0.7
+
+
+class SemanticCacheOptions(MechanismOptions):
+    mode: Annotated[MechanismMode, BeforeValidator(lower_case)] = "off"
+    provider: Name | None = None
+    model: Annotated[Name, Field(max_length=200)] | None = None
+    usd_per_mtok: float | None = Field(None, ge=0, le=MAX_USD_PER_MTOK)
+
+    @model_validator(mode="after")
+    def has_an_embedding_model(self) -> Self:
+        if self.mode != "off" and None in (self.provider, self.model, self.usd_per_mtok):
+            raise ValueError("It needs an embedding model: give its provider, its key and its price")
+        return self
+
+
+class Mechanisms(Strict):
+    adjustments: MechanismOptions = MechanismOptions()
+    semantic_cache: SemanticCacheOptions = SemanticCacheOptions()
 
 
 class RoutingOptions(Strict):
@@ -111,6 +147,12 @@ class RoutingOptions(Strict):
     exclude_models: list[Name] = []
     residency: Annotated[list[Region], BeforeValidator(as_list)] = []
     classes: Annotated[dict[TaskClassName, ClassOptions], BeforeValidator(without_nulls)] = {}
+    escalation: bool = True
+    health_check_seconds: int = Field(60, ge=0, le=86_400)
+    cooldown_seconds: int = Field(15, ge=0, le=3600)
+    classifier: ClassifierOptions = ClassifierOptions()
+    cache: CacheOptions = CacheOptions()
+    mechanisms: Mechanisms = Mechanisms()
 
     def patched(self, changes: dict[str, Any]) -> Self:
         """Raises `ValueError`, mostly as a `pydantic.ValidationError`."""
@@ -122,6 +164,8 @@ class RoutingOptions(Strict):
         """Each model that a setting names, after the setting's place."""
         if self.reference_model:
             yield "reference_model", self.reference_model
+        if self.classifier.model:
+            yield "classifier.model", self.classifier.model
         yield from (("allow_models", name) for name in self.allow_models)
         yield from (("exclude_models", name) for name in self.exclude_models)
         for task_class, options in self.classes.items():

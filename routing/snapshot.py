@@ -1,17 +1,30 @@
 """Builds the scoring module's snapshot from the database."""
 
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 
+from msgspec.structs import replace
 from packaging.version import Version
 
 from models_registry import models as registry
 from models_registry import names
-from routing.models import RoutingSettings
-from routing.options import RoutingOptions
+from models_registry.prices import Prices, Rate
+from routing.models import Budget, RoutingSettings
+from routing.options import RoutingOptions, SemanticCacheOptions
 from routing.policies.models import Policy
 from routing.policies.rulebook import rulebook
 from routing.scoring.bound import lower_bound
-from routing.scoring.snapshot import Model, Score, Settings, Snapshot, TaskClass, Weights
+from routing.scoring.snapshot import (
+    Cache,
+    Classifier,
+    Mechanism,
+    Model,
+    Score,
+    Settings,
+    Snapshot,
+    TaskClass,
+    Weights,
+)
 
 Source, Hold = registry.Score.Source, registry.Score.Hold
 PRECEDENCE = (Source.PUBLISHED, Source.STANDARD, Source.OWN)
@@ -23,7 +36,9 @@ def build() -> Snapshot:
     routable = names.routable(rows)
     models = {str(row): model_from(row) for row in sorted(rows, key=str)}
     settings, policies = settings_from(options, models, routable), rulebook(Policy.objects.all(), routable)
-    return Snapshot(models, routable, settings, scores(options), policies)
+    budgets = {row.key: row.limits() for row in Budget.objects.all()}
+    known = Snapshot(models, routable, settings, scores(options), policies, budgets)
+    return replace(known, classifier=classifier(options, known))
 
 
 def model_from(row: registry.Model) -> Model:
@@ -40,6 +55,7 @@ def model_from(row: registry.Model) -> Model:
         latency_tier=row.latency_tier,
         region=row.provider.region,
         retires_at=midnight(row.retires_on) if row.retires_on else None,
+        enabled_at=row.enabled_at.timestamp() if row.enabled_at else 0,
     )
 
 
@@ -56,7 +72,8 @@ def settings_from(options: RoutingOptions, models: dict[str, Model], routable: d
 
     # A reseller's key can look like another provider's ID. In doubt, allow less and exclude more.
     allowed_keys = {name for name in options.allow_models if "/" not in name or not names.by_id(name)}
-    weights = options.weights
+    weights, cache = options.weights, options.cache
+    adjustments, semantic = options.mechanisms.adjustments, options.mechanisms.semantic_cache
     total = weights.cost + weights.latency + weights.quality
     return Settings(
         mode=options.mode,
@@ -72,7 +89,36 @@ def settings_from(options: RoutingOptions, models: dict[str, Model], routable: d
         reference_model=one(options.reference_model),
         weights=Weights(weights.cost / total, weights.latency / total, weights.quality / total),
         affinity_window_seconds=options.affinity_window_seconds,
+        escalation=options.escalation,
+        health_check_seconds=options.health_check_seconds,
+        cooldown_seconds=options.cooldown_seconds,
+        adjustments=Mechanism(adjustments.mode, adjustments.min_confidence),
+        semantic_cache=Mechanism(semantic.mode, semantic.min_confidence),
+        cache=Cache(cache.enabled, cache.ttl_seconds, cache.max_mb * 2**20, embedder(semantic)),
     )
+
+
+def embedder(options: SemanticCacheOptions) -> Model | None:
+    provider = options.mode != "off" and registry.Provider.objects.filter(name=options.provider).first()
+    if not (provider and options.model):
+        return None
+    prices = Prices(Rate.per_million(Decimal(str(options.usd_per_mtok)), Decimal(0)))
+    return Model(
+        f"{provider}/{options.model}", provider.name, options.model, "", prices, region=provider.region
+    )
+
+
+def classifier(options: RoutingOptions, known: Snapshot) -> Classifier | None:
+    """It chooses among the classes that a score, a setting or a policy would act on."""
+    model = known.names.get(options.classifier.model or "")
+    families = {each.family for each in known.models.values()}
+    classes = {name for name, scored in known.scores.items() if not families.isdisjoint(scored)}
+    classes |= {*options.classes, *filter(None, (policy.when.task_class for policy in known.policies))}
+    if model not in known.models or not classes:
+        return None
+    described = {name: each.description or "" for name, each in options.classes.items()}
+    timeout = options.classifier.timeout_ms / 1000
+    return Classifier(model, timeout, {name: described.get(name, "") for name in sorted(classes)})
 
 
 def scores(options: RoutingOptions) -> dict[str, dict[str, Score]]:

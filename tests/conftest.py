@@ -1,10 +1,13 @@
+import subprocess
+
 import pytest
 from hypothesis import settings
 
 from console.accounts.models import ApiKey, User
 from console.actions import accounts, routing
-from tests.support.install import Install
+from tests.support.install import Install, free_port, program
 from tests.support.provider import ScriptedProvider
+from tests.support.rig import Rig
 from tests.support.rows import PASSWORD
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -60,3 +63,23 @@ def key_for(db):
         }
 
     return headers
+
+
+@pytest.fixture
+def redis(tmp_path):
+    port = free_port()
+    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        next(line for line in server.stdout if "Ready to accept" in line)
+        server.url = f"redis://127.0.0.1:{port}"
+        yield server
+        server.kill()
+
+
+@pytest.fixture
+def rig(request, db, tmp_path, upstream):
+    """Parametrise it indirectly with "redis" for the state that several processes share."""
+    shared = getattr(request, "param", "") == "redis"
+    rig = Rig(tmp_path / "spool", upstream, request.getfixturevalue("redis") if shared else None)
+    yield rig
+    rig.close()

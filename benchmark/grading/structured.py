@@ -1,20 +1,18 @@
 """Graders of JSON and of tool calls."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.exceptions import best_match
-from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from benchmark.grading.answers import Call, Grade, json_in, quoted, tidy
 from benchmark.grading.checks import ExpectedCall, JsonFields, JsonSchema, ToolCall
-from benchmark.grading.text import search
 from models_registry.words import counted, some
+from routing.schemas import breach
+
+SCHEMA_SECONDS = 2
 
 
 def fields(check: JsonFields, text: str) -> Grade:
@@ -62,27 +60,9 @@ def unmatched(wanted: Sequence[Any], given: Sequence[Any], fits: Callable[[Any, 
     return missing
 
 
-def timed_pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not search(pattern, value):
-        yield ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-def exact_multiple(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """In floating point, 19.99 is no multiple of 0.01."""
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"{value!r} is not a multiple of {step!r}")
-
-
-KEYWORDS = {"pattern": timed_pattern, "multipleOf": exact_multiple}
-Validator = validators.extend(Draft202012Validator, KEYWORDS)  # type: ignore[no-untyped-call]
-
-
 def schema(check: JsonSchema, text: str) -> Grade:
-    # With `$schema`, a reference to the root would switch validators. An empty registry fetches nothing.
-    rules = {name: value for name, value in check.expected.items() if name != "$schema"}
-    validator = Validator(rules, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER)
     try:
-        error = best_match(validator.iter_errors(json_in(text)))
+        error = breach(check.expected, json_in(text), SCHEMA_SECONDS, formats=True)
     except ValueError as problem:
         return Grade(False, str(problem))
     except (Unresolvable, TimeoutError, RecursionError) as problem:

@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -12,7 +13,7 @@ from benchmark.runs.workspace import Workspace
 from models_registry.models import Score as ScoreRow
 from models_registry.money import Pico, to_pico
 from routing import snapshot
-from routing.ledger.queries import requests_by_class
+from routing.ledger import queries
 from routing.models import RoutingSettings
 from routing.scoring.bound import more_tasks_needed, upper_bound
 from routing.scoring.decision import Decision
@@ -27,6 +28,26 @@ from routing.scoring.snapshot import Model, Score
 Source, Hold = ScoreRow.Source, ScoreRow.Hold
 
 
+class Reported(NamedTuple):
+    """Callers' verdicts on the last 30 days' answers."""
+
+    reports: int
+    passes: int
+    bar: float | None
+
+    @classmethod
+    def of(cls, groups: list[queries.Sums], bar: float | None) -> "Reported":
+        return cls(sum(each["reports"] for each in groups), sum(each["passes"] for each in groups), bar)
+
+    @property
+    def rate(self) -> float | None:
+        return self.passes / self.reports if self.reports else None
+
+    @property
+    def below_bar(self) -> bool:
+        return self.rate is not None and self.bar is not None and self.rate < self.bar
+
+
 @dataclass
 class Row:
     stored: ScoreRow
@@ -35,6 +56,7 @@ class Row:
     models: list[Model]  # the enabled ones of its family
     counts: bool  # it is the one that the router reads for its family
     verdict: str
+    reported: Reported
     explanation: str = ""
     more_tasks: int | None = None
     picked: bool = False
@@ -67,12 +89,14 @@ class Table:
     baseline: str | None
     decision: Decision | None  # for a call that names the baseline, with the router on
     rows: list[Row]
+    reported: Reported
 
 
 class League:
     def __init__(self) -> None:
         self._options = RoutingSettings.load().options
-        self._workspace, self._requests = Workspace(), requests_by_class()
+        self._workspace, self._requests = Workspace(), queries.requests_by_class()
+        self._verdicts = queries.verdicts()
         self._counting = snapshot.counting(self._options)
         self._families = defaultdict(list)
         for model in self._workspace.models.values():
@@ -102,7 +126,8 @@ class League:
         rows.sort(
             key=lambda row: (not row.counts, -row.stored.quality, row.cost_per_task or 0, row.stored.family)
         )
-        return Table(task_class, bar, baseline.id if baseline else None, decision, rows)
+        reported = Reported.of(list(self._verdicts[task_class].values()), bar)
+        return Table(task_class, bar, baseline.id if baseline else None, decision, rows, reported)
 
     def _baseline(self, task_class: str, requests: Counter[str]) -> Model | None:
         priced = any(model.prices for model in self._workspace.models.values())
@@ -130,6 +155,9 @@ class League:
             models,
             self._counts(stored),
             verdict(stored, score, bar, max_latency),
+            Reported.of(
+                [self._verdicts[stored.task_class].get(model.id, Counter()) for model in models], bar
+            ),
         )
         if row.verdict == "unproven" and bar is not None:
             row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, confidence)

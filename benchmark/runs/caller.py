@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 import msgspec
 
@@ -18,7 +17,7 @@ from benchmark.runs.replies import Reply
 from benchmark.runs.workspace import Shape, Workspace
 from models_registry.adapters.base import ChatBody, ProviderError
 from models_registry.adapters.upstream import Upstream
-from routing.execution.attempt import attempt
+from routing.execution.attempt import attempt, never_streamed
 from routing.execution.ceiling import under
 from routing.execution.chat import Chat
 from routing.ledger.record import Attempt
@@ -85,7 +84,7 @@ class Caller:
                 if tries >= TRIES.get(error.failure, 1):
                     raise
                 wait = min(FIRST_WAIT_SECONDS * 2 ** (tries - 1), LONGEST_WAIT_SECONDS)
-                hint = asked_to_wait(error)
+                hint = error.asked_to_wait(LONGEST_HINT_SECONDS)
                 if hint is not None or error.failure == "rate_limited":  # it is the account that must wait
                     until = time.monotonic() + (wait if hint is None else hint)
                     self._quiet_until[provider] = max(self._quiet_until[provider], until)
@@ -141,21 +140,3 @@ class Caller:
             self._books.note(f"{call.model} was stopped: it billed more than its output limit allows.")
         charge.call = msgspec.to_builtins(call)
         self._books.settle(charge, call.cost)
-
-
-async def never_streamed(frames: bytes) -> None:
-    raise AssertionError("A run asks for whole answers")
-
-
-def asked_to_wait(error: ProviderError) -> float | None:
-    hints = error.wait_hints
-    readings: list[Callable[[], float]] = [
-        lambda: float(hints["retry-after-ms"]) / 1000,
-        lambda: float(hints["retry-after"]),
-        lambda: parsedate_to_datetime(hints["retry-after"]).timestamp() - time.time(),
-    ]
-    for reading in readings:
-        with suppress(KeyError, ValueError, OverflowError):
-            if (seconds := reading()) >= 0:
-                return min(seconds, LONGEST_HINT_SECONDS)
-    return None

@@ -10,11 +10,11 @@ from django.db import transaction
 
 from console.accounts.models import ApiKey, Change, User
 from models_registry.models import Alias, Model, Provider, Revision
-from routing.models import RoutingSettings
+from routing.models import Budget, RoutingSettings
 from routing.policies.models import Policy
 
 State = dict[str, Any]
-Logged = Provider | Model | Alias | RoutingSettings | Policy | User | ApiKey
+Logged = Provider | Model | Alias | RoutingSettings | Policy | Budget | User | ApiKey
 
 BLANK: tuple[object, ...] = (None, "", [])
 STALE = "Someone else changed this after you opened it, so nothing was saved. Reload to see their change."
@@ -61,7 +61,7 @@ def delete(actor: str, row: Logged) -> None:
     with writing():
         record(actor, "removed", subject(row), row.state(), {})
         row.delete()
-        if orphaned := RoutingSettings.load().unknown_models():
+        if orphaned := RoutingSettings.load().unknown_names():
             raise ValidationError(
                 f"The routing settings still use it, in {', '.join(orphaned)}. Change them first."
             )

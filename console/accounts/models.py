@@ -10,6 +10,7 @@ from django.db import models
 from console.accounts.roles import ADMINS, CALLERS, OPERATORS, READERS, Role
 from console.gateway.controls import Key, key_digest
 from models_registry.validators import one_line
+from routing.models import Budget
 from routing.policies.models import Policy
 from routing.scoring.snapshot import TASK_CLASS_PATTERN
 
@@ -71,6 +72,14 @@ class ApiKey(models.Model):
             policy := next((each for each in Policy.objects.all() if each.rule.when.key == was), None)
         ):
             raise ValidationError({"name": f"The policy “{policy}” knows it by its name. Change that first."})
+        if was and Budget.objects.filter(key=was).exists():
+            raise ValidationError(
+                {"name": "Its budget and its spend go by its name. Remove the budget first."}
+            )
+
+    @classmethod
+    def callers(cls) -> set[str]:
+        return set(cls.objects.filter(revoked_at=None, role__in=CALLERS).values_list("name", flat=True))
 
     def generate(self) -> str:
         secret = "pm_" + secrets.token_hex(24)
@@ -78,9 +87,8 @@ class ApiKey(models.Model):
         return secret
 
     def for_gateway(self) -> Key:
-        return Key(
-            self.name, self.role in CALLERS, self.task_class or None, self.agent or None, self.env or None
-        )
+        fixed = self.task_class or None, self.agent or None, self.env or None
+        return Key(self.name, self.role in CALLERS, *fixed, self.digest)
 
     def state(self) -> dict[str, Any]:
         names = ("name", "role", "prefix", "task_class", "agent", "env", "revoked_at")

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from console.accounts import changes
 from console.actions.models import refuse_if_aliased
-from models_registry import discovery
+from models_registry import discovery, health
 from models_registry.adapters.base import ProviderError
 from models_registry.catalogue import store
 from models_registry.catalogue.litellm import CatalogueError
@@ -17,9 +17,11 @@ def save_provider(actor: str, provider: Provider, version: str | None = None) ->
             {"price_list": f"The catalogue has no price list named “{provider.price_list}”."}
         )
     before = changes.stored_state(provider)
-    if any(before.get(name) != getattr(provider, name) for name in ("base_url", "api_key_set_at")):
-        provider.tested_at, provider.test_error = None, ""
-    changes.save(actor, provider, version)
+    moved = any(before.get(name) != getattr(provider, name) for name in ("base_url", "api_key_set_at"))
+    with changes.writing():
+        changes.save(actor, provider, version)
+        if moved:
+            provider.checks.all().delete()
 
 
 def remove_provider(actor: str, provider: Provider) -> None:
@@ -30,25 +32,16 @@ def remove_provider(actor: str, provider: Provider) -> None:
         changes.delete(actor, provider)
 
 
-def try_provider(provider: Provider) -> str:
-    """Tests a connection, saved or not, without spending tokens."""
-    try:
-        count = len(discovery.list_models(provider.endpoint(), check_credential=True))
-    except ProviderError as error:
-        raise ValidationError(f"The provider {error}.") from None
-    return f"Connected. The provider lists {counted(count, 'model')}."
-
-
-def check_provider(provider: Provider) -> str:
-    """Tests a saved connection, and keeps the result for its badge."""
-    provider.tested_at, provider.test_error = timezone.now(), ""
-    try:
-        return try_provider(provider)
-    except ValidationError as error:
-        provider.test_error = error.messages[0]
-        raise
-    finally:
-        provider.save(update_fields=["tested_at", "test_error"])
+def try_provider(provider: Provider, keep: bool = False) -> str:
+    """Tests a connection without spending tokens. The test of a saved one can be kept as a health check."""
+    [(check, models)] = health.run([provider], doubt_keys=[True])
+    if keep:
+        health.keep(provider, check)
+    if check.error:
+        raise ValidationError(check.error)
+    if models is None:
+        return "Connected. The provider did not list its models, so you may have to add them by hand."
+    return f"Connected. The provider lists {counted(models, 'model')}."
 
 
 def discover(actor: str, provider: Provider) -> discovery.Summary:

@@ -2,13 +2,16 @@ import time
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from console.accounts import changes
 from console.actions import problems
 from console.gateway.controls import Key
 from console.gateway.hints import CheckHints
 from console.gateway.parsing import parse
 from models_registry.models import Revision
-from routing import snapshot
+from routing import signals, snapshot
+from routing.execution.cooldowns import Cooldowns
 from routing.ledger.record import Record
 from routing.models import RoutingSettings
 from routing.scoring import decide
@@ -27,7 +30,9 @@ def check(chat_request: bytes, hints: dict[str, Any], key: Key) -> Record:
     """The decision that the gateway would make now. Nothing is called or stored. Raises `GatewayError`."""
     _, request = parse(chat_request, hints, key, CheckHints)
     revision, now = Revision.current(), time.time()
-    return Record("", now, revision, request, decide(snapshot_at(revision), request, now))
+    known = snapshot_at(revision)
+    request = replace(request, signals=Cooldowns().added_to(signals.for_decisions(known, now), now))
+    return Record("", now, revision, request, decide(known, request, now))
 
 
 @lru_cache(maxsize=1)

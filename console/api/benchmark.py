@@ -11,6 +11,7 @@ COLUMNS = (
     *("upper_bound", "tasks", "more_tasks", "cost_per_success_usd", "cost_per_task_usd", "on_frontier"),
     *("latency_ms_p95", "input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens"),
     *("suite_version", "measured_on", "age_days", "explanation"),
+    *("reported_pass_rate", "reports", "reported_below_bar"),
 )
 
 
@@ -23,7 +24,12 @@ def table(found: league.Table) -> Document:
         "picked": decision and decision.chosen and key_of(decision.chosen),
         "sentence": decision and decision.sentence,
         "rows": [row(each) for each in found.rows],
+        **reported(found.reported),
     }
+
+
+def reported(found: league.Reported) -> Document:
+    return {"reported_pass_rate": found.rate, "reports": found.reports, "reported_below_bar": found.below_bar}
 
 
 def row(found: league.Row) -> Document:
@@ -49,6 +55,7 @@ def row(found: league.Row) -> Document:
         "suite_version": score.suite_version,
         "measured_on": score.measured_on,
         "age_days": found.age_days,
+        **reported(found.reported),
     }
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from models_registry.money import Pico, to_usd
 from models_registry.prices import Prices, Rate, Usage
+from routing.ledger import story
 from routing.ledger.record import Attempt, Record
 from routing.scoring import sentences
 from routing.scoring.decision import Candidate, Decision, key_of, provider_of
@@ -37,18 +38,29 @@ def checked(record: Record) -> Document:
         "env": request.env,
         "input_tokens": request.input_tokens,
         "output_tokens": request.output_tokens,
+        "classified": request.classified is not None,
+        "escalate_from": request.escalate_from,
         **decision(record.decision),
+        "events": story.events(record),
     }
 
 
 def executed(record: Record) -> Document:
     """Its savings are of the call's real usage, where the decision's were of an estimate."""
+    refusal, hit = record.refusal, record.hit
     return checked(record) | {
+        "reason": record.reason,
+        "sentence": refusal.sentence if refusal and not record.served_by else record.decision.sentence,
         "status": record.status,
         "served_by": key(record.served_by),
         "routed": record.routed,
         "changed": record.changed,
         "attempts": [attempt(each) for each in record.attempts],
+        "errands": [attempt(each) for each in record.errands],
+        "escalated": bool(record.escalations),
+        "escalation_usd": usd(sum(each.cost for each in record.escalations)),
+        "cache_hit": hit and {"source": hit.source, "similarity": hit.similarity, "usage": usage(hit.usage)},
+        "passed": record.passed,
         "usage": usage(record.usage),
         "usage_estimated": record.estimated,
         "cost_usd": usd(record.cost),
@@ -77,6 +89,9 @@ def decision(made: Decision) -> Document:
         "strongest": key(made.strongest),
         "saving_vs_strongest_usd": usd(made.saving_vs_strongest),
         "backups": [key(model_id) for model_id in made.route[1:]],
+        "escalate_to": key(made.escalate_to),
+        "cacheable": made.cacheable,
+        "adjusted_choice": key(made.observed.instead) if made.observed else None,
         "gates": made.removed_by((*MATCH_CHECKS, *GATES)),
         "candidates": [candidate(row) for row in made.candidates],
         "shadow": decision(made.shadow) if made.shadow else None,
@@ -107,7 +122,9 @@ def attempt(made: Attempt) -> Document:
         "model": key_of(made.model),
         "provider": provider_of(made.model),
         "status": made.status,
+        "purpose": made.purpose,
         "error": made.failure,
+        "flaw": made.flaw,
         "http_status": made.http_status,
         "latency_ms": made.latency_ms,
         "output_limit": made.output_limit,
@@ -128,5 +145,12 @@ def per_million(prices: Prices, used: Usage | None) -> Document:
 
 
 def totals(sums: Counter[str]) -> Document:
-    counts = {name: sums[name] for name in ("decisions", "routed", "changed", "failed", "refused")}
-    return counts | {"cost_usd": usd(sums["cost"]), "saving_usd": usd(sums["saving"])}
+    counts = {
+        name: sums[name]
+        for name in ("decisions", "routed", "changed", "escalated", "cached", "failed", "refused")
+    }
+    return counts | {
+        "cost_usd": usd(sums["cost"]),
+        "saving_usd": usd(sums["saving"]),
+        "escalation_usd": usd(sums["escalation_cost"]),
+    }

@@ -9,22 +9,23 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja import errors as ninja_errors
 from ninja.renderers import BaseRenderer
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, StrictBool
 
 from benchmark import suite
 from benchmark.models import Run
 from benchmark.results.league import League
-from console.accounts.roles import ADMINS, READERS
-from console.actions import problems
+from console.accounts.roles import ADMINS, CALLERS, READERS
+from console.actions import budgets, problems, signals
 from console.actions import routing as actions
-from console.api import benchmark, documents
+from console.api import benchmark, control, documents
 from console.api.access import allow, asker
 from console.api.documents import Document
 from console.api.tables import as_csv
 from console.gateway import hints, parsing
 from console.gateway.errors import GatewayError
-from routing.ledger import queries
+from routing.ledger import outcomes, queries
 from routing.models import RoutingSettings
+from routing.options import Strict
 
 Format = Literal["json", "csv"]
 Dimension = Literal["task_class", "model", "provider", "key", "agent", "mode", "reason"]
@@ -42,6 +43,10 @@ CANDIDATE_COLUMNS = (
     *("model", "provider", "kept", "reason", "estimated_cost_usd", "expected_cost_usd"),
     *("score", "quality", "lower_bound", "tasks"),
 )
+
+
+class Outcome(Strict):
+    passed: StrictBool
 
 
 class ExactMoney(BaseRenderer):
@@ -99,6 +104,35 @@ def decision(request: HttpRequest, decision_id: str, format: Format = "json") ->
     if record is None:
         raise GatewayError(404, "not_found", "No decision has this ID. A call appears within 2 s of its end.")
     return with_candidates(documents.executed(record), format)
+
+
+@api.post("/routing/decisions/{decision_id}/outcome", auth=allow(CALLERS))
+def outcome(request: HttpRequest, decision_id: str) -> Document:
+    """The caller's verdict on an answer. It may be sent at once, before the call can be read here."""
+    with problems.at():
+        passed = Outcome.model_validate(parsing.decode(body_of(request))).passed
+    who = asker(request)
+    result = outcomes.report(decision_id, "" if who.role in ADMINS else who.key.name, passed)
+    if result == "unknown":
+        raise GatewayError(404, "not_found", "No call of this key has this ID.")
+    if result == "unanswered":
+        raise GatewayError(409, "not_answered", "This call got no answer to judge.")
+    return {"id": decision_id, "passed": passed}
+
+
+@api.get("/routing/signals")
+def routing_signals(request: HttpRequest, format: Format = "json") -> Document | HttpResponse:
+    tracked = list(signals.readings(RoutingSettings.load().options).values())
+    rows = [control.signal(reading) for reading in tracked]
+    if format == "csv":
+        return as_csv("routing-signals", control.SIGNAL_COLUMNS, rows)
+    return {"counts": signals.counts(tracked), "models": rows}
+
+
+@api.get("/budgets")
+def spend_against_budgets(request: HttpRequest, format: Format = "json") -> Document | HttpResponse:
+    rows = [control.budget(standing) for standing in budgets.standings()]
+    return as_csv("budgets", control.BUDGET_COLUMNS, rows) if format == "csv" else {"budgets": rows}
 
 
 @api.get("/routing/settings")

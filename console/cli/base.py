@@ -36,11 +36,14 @@ def migrate() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from routing.ledger.load import roll_up_if_missing
+
     with (settings.HOME / "migrate.lock").open("w") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
+        roll_up_if_missing()
 
 
 def system_user() -> str:

@@ -1,6 +1,6 @@
-"""The gateway: a bare ASGI app that is handed its controls, a sink for records and a store."""
+"""The gateway: a bare ASGI app that is handed its controls and its services."""
 
-import logging
+import asyncio
 import string
 import time
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
+from msgspec.structs import replace
 
 from console.gateway import errors, hints
 from console.gateway.controls import Controls, Key, key_digest
@@ -16,28 +17,34 @@ from console.gateway.errors import GatewayError, Headers
 from console.gateway.exchange import Exchange, Receive, Scope, Send
 from console.gateway.parsing import parse
 from models_registry.adapters.base import ProviderError
-from models_registry.adapters.upstream import Upstream
 from routing.execution import continuity
-from routing.execution.call import Call, LedgerUnavailable, Sink
+from routing.execution.cache import owner_of
+from routing.execution.call import Call
 from routing.execution.chat import Chat
-from routing.execution.store import Store
+from routing.execution.services import Services
 from routing.ledger.record import Record, new_id
 from routing.scoring import decide
 from routing.scoring.decision import key_of, provider_of
 from routing.scoring.request import Turn
 from routing.scoring.snapshot import AUTO
 
-log = logging.getLogger(__name__)
+LOOK_SECONDS = 0.25
+TRIM_SECONDS = 60
 
 
 class Gateway:
-    def __init__(
-        self, controls: Callable[[], Controls], sink: Sink, store: Store, upstream: Upstream
-    ) -> None:
-        self._controls = controls
-        self._sink = sink
-        self._store = store
-        self._upstream = upstream
+    def __init__(self, controls: Callable[[], Controls], services: Services) -> None:
+        self._controls, self._services = controls, services
+
+    async def tend_cache(self) -> None:
+        """Purges the replies of disabled models at once, and expired ones now and then."""
+        snapshot, trimmed_at = None, 0.0
+        while True:
+            if self._controls().snapshot is not snapshot or time.monotonic() - trimmed_at > TRIM_SECONDS:
+                snapshot, trimmed_at = self._controls().snapshot, time.monotonic()
+                owners = set(map(owner_of, snapshot.models.values()))
+                await self._services.shelf.trim(owners, snapshot.settings.cache.max_bytes)
+            await asyncio.sleep(LOOK_SECONDS)
 
     @staticmethod
     def serves(path: str) -> bool:
@@ -60,36 +67,35 @@ class Gateway:
 
     async def _chat(self, exchange: Exchange, key: Key) -> None:
         chat, request = parse(await exchange.body(), hints.from_headers(exchange.request_headers), key)
-        request = await continuity.recall(self._store, request, chat.answered_tool_call)
+        request = await continuity.recall(self._services.store, request, chat.answered_tool_call)
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
+        if signals := self._services.cooldowns.added_to(controls.signals, now):
+            request = replace(request, signals=signals)
         record = Record(new_id(now), now, controls.revision, request, decide(controls.snapshot, request, now))
-        await exchange.answer_until_caller_leaves(partial(self._execute, exchange, controls, chat, record))
+        call = Call(record, chat, key.digest, controls, self._services)
+        await exchange.answer_until_caller_leaves(partial(self._execute, exchange, controls, chat, call))
 
-    async def _execute(self, exchange: Exchange, controls: Controls, chat: Chat, record: Record) -> None:
+    async def _execute(self, exchange: Exchange, controls: Controls, chat: Chat, call: Call) -> None:
+        record = call.record
+
         async def forward(frames: bytes) -> None:
             if not exchange.streaming:
                 exchange.headers = naming(record)
             await exchange.stream(frames)
 
-        call = Call(record, chat, controls.snapshot.models, controls.endpoints)
         try:
-            answer = await call.run(self._upstream, self._sink, forward)
+            answer = await call.run(forward)
         except ProviderError as error:
             raise errors.failed(error, record) from None
-        except LedgerUnavailable as error:
-            log.error("A call was refused because it could not be recorded: %s", error.__cause__)
-            raise GatewayError(503, "ledger_unavailable", "The call could not be recorded.") from None
         finally:
             exchange.headers = naming(record)
-        if answer is None:
-            raise errors.refused(record.decision)
+        if answer is None or record.served_by is None:
+            raise errors.refused(record)
 
         shadow, tokens = record.decision.shadow, record.usage.input if record.usage else 0
-        turn = Turn(
-            record.attempts[-1].model, time.time(), tokens, chat.model, shadow.chosen if shadow else None
-        )
+        turn = Turn(record.served_by, time.time(), tokens, chat.model, shadow.chosen if shadow else None)
         window = controls.snapshot.settings.affinity_window_seconds
-        await continuity.remember(self._store, record.request, turn, answer.tool_call_ids, window)
+        await continuity.remember(self._services.store, record.request, turn, answer.tool_call_ids, window)
         if "streaming" in chat.needs and not exchange.streaming:  # all of it is in its ending
             await exchange.stream(b"")
         await exchange.finish(answer.ending or b"")
@@ -110,6 +116,8 @@ def authenticate(exchange: Exchange, controls: Controls) -> Key:
 
 def naming(record: Record) -> Headers:
     headers = [(b"x-pointsman-decision", record.id.encode())]
+    if record.hit:
+        headers.append((b"x-pointsman-cache", b"similar" if record.hit.similarity else b"hit"))
     return headers + model_headers(record.served_by) if record.served_by else headers
 
 

@@ -5,6 +5,7 @@ import hashlib
 from msgspec import Struct
 
 from models_registry.adapters.base import Endpoint
+from routing.execution.cooldowns import Signals
 from routing.scoring.snapshot import Snapshot
 
 
@@ -14,6 +15,7 @@ class Key(Struct, frozen=True):
     task_class: str | None = None  # a default
     agent: str | None = None  # this and `env` are fixed, so that no hint escapes a policy
     env: str | None = None
+    digest: str = ""  # names can be shared
 
 
 class Controls(Struct, frozen=True):
@@ -21,6 +23,7 @@ class Controls(Struct, frozen=True):
     snapshot: Snapshot
     endpoints: dict[str, Endpoint]  # by provider
     keys: dict[str, Key]  # by digest
+    signals: Signals = Signals()
 
 
 def key_digest(secret: bytes) -> str:

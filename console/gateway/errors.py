@@ -1,18 +1,27 @@
 """Errors in OpenAI's shape."""
 
+import time
 from dataclasses import dataclass, field
+from math import ceil
 
 import msgspec
 
 from models_registry.adapters.base import Failure, ProviderError
-from routing.ledger.record import Record
-from routing.scoring.decision import Decision
+from routing.ledger.record import Record, Refusal
 
 Headers = list[tuple[bytes, bytes]]
 
 FINAL = (b"x-should-retry", b"false")
 TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-REFUSAL_STATUS = {"model_not_found": 404, "blocked": 403}
+REFUSAL_STATUS = {
+    "model_not_found": 404,
+    "blocked": 403,
+    "budget_exceeded": 429,
+    "rate_limit_exceeded": 429,
+    "limits_unavailable": 503,
+    "ledger_unavailable": 503,
+}
+WORTH_WAITING_SECONDS = 60
 FAILURE_STATUS: dict[Failure, int] = {"rate_limited": 429, "timeout": 504}
 PASSING: set[Failure] = {"unreachable", "cut_off", "server_error", "rate_limited"}
 
@@ -31,8 +40,13 @@ class GatewayError(Exception):
         return msgspec.json.encode({"error": error})
 
 
-def refused(decision: Decision) -> GatewayError:
-    return GatewayError(REFUSAL_STATUS.get(decision.reason, 400), decision.reason, decision.sentence)
+def refused(record: Record) -> GatewayError:
+    refusal = record.refusal or Refusal(record.decision.reason, record.decision.sentence)
+    error = GatewayError(REFUSAL_STATUS.get(refusal.code, 400), refusal.code, refusal.sentence)
+    if refusal.retry_at:
+        wait = max(ceil(refusal.retry_at - time.time()), 1)
+        error.headers = [(b"retry-after", b"%d" % wait), *([FINAL] if wait > WORTH_WAITING_SECONDS else [])]
+    return error
 
 
 def failed(error: ProviderError, record: Record) -> GatewayError:

@@ -11,6 +11,7 @@ from console.gateway.controls import Key
 from models_registry.money import to_pico
 from models_registry.prices import Count
 from routing.execution.chat import Chat, Label
+from routing.ledger.record import ID_PATTERN
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
 from routing.scoring.snapshot import TASK_CLASS_PATTERN, Strategy, Tier
 from routing.scoring.tokens import MOST_OVERSHOOT
@@ -29,6 +30,8 @@ class Hints(Struct, frozen=True, forbid_unknown_fields=True):
     pin: bool | None = None
     max_cost_usd: Annotated[float, Meta(ge=0, le=1e6)] | None = None
     max_latency_ms: Annotated[int, Meta(gt=0, le=10**9)] | None = None
+    escalate_from: Annotated[str, Meta(pattern=rf"\A{ID_PATTERN}\Z")] | None = None
+    cache: bool | None = None
 
 
 class CheckHints(Hints, frozen=True):
@@ -78,10 +81,12 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         agent=key.agent or hints.agent,
         env=key.env or hints.env,
         conversation_id=hints.conversation_id,
-        bucket=bucket(hints.conversation_id or chat.opening),
+        bucket=bucket(hints.conversation_id or next(chat.said_by("user"), "")),
         strategy=hints.strategy,
         quality=hints.quality,
         pin=bool(hints.pin),
         max_cost=None if hints.max_cost_usd is None else to_pico(Decimal(str(hints.max_cost_usd))),
         max_latency_ms=hints.max_latency_ms,
+        escalate_from=hints.escalate_from,
+        cache=hints.cache is not False,
     )

@@ -19,6 +19,7 @@ CHOICES = {
     "$.strategy": ", ".join(get_args(Strategy)),
     "$.quality": ", ".join(get_args(Tier)),
     "$.task_class": "letters, digits, - and _, up to 64 of them",
+    "$.escalate_from": "the X-Pointsman-Decision header of the earlier reply",
     "unknown field": ", ".join(hints.Hints.__struct_fields__),
 }
 

@@ -34,4 +34,6 @@ def detail(request: Visit, decision_id: str) -> HttpResponse:
     record = queries.find(decision_id)
     if record is None:
         raise Http404
-    return render(request, "decisions/detail.html", explained(record.decision) | {"record": record})
+    return render(
+        request, "decisions/detail.html", explained(record) | {"calls": record.errands + record.attempts}
+    )

@@ -3,17 +3,22 @@
 from typing import Any
 
 from models_registry.money import dollars
-from routing.scoring.decision import Candidate, Decision
+from routing.ledger import story
+from routing.ledger.record import Record
+from routing.scoring.decision import Candidate
 from routing.scoring.field import GATES, MATCH_CHECKS
 
 MOST_ROWS = 300
 
 
-def explained(decision: Decision) -> dict[str, Any]:
+def explained(record: Record) -> dict[str, Any]:
+    decision = record.decision
     rows = decision.candidates
     selected = rows[0] if decision.route else None
     return {
+        "record": record,
         "decision": decision,
+        "events": story.events(record),
         "match": decision.removed_by(MATCH_CHECKS),
         "gates": decision.removed_by(GATES),
         "rows": [(row, row.id in decision.route, delta(row, selected)) for row in rows[:MOST_ROWS]],

@@ -7,8 +7,10 @@ from typing import Any
 
 from django.template import Library
 
+from models_registry import health
 from models_registry.adapters.base import FAILURES
 from models_registry.money import Pico, dollars, plain
+from routing.ledger.record import FLAWS
 from routing.policies import wording
 from routing.scoring import sentences
 from routing.scoring.decision import key_of, provider_of
@@ -19,6 +21,9 @@ register.filter("provider", provider_of)
 register.filter("explanation", sentences.about)
 register.filter("meaning", lambda reason: sentences.REASONS[reason])
 register.filter("failure", lambda failure: FAILURES[failure])
+register.filter("flaw", lambda flaw: FLAWS[flaw])
+register.filter("health_meaning", lambda state: health.MEANINGS[state])
+register.filter("of", lambda by_name, row: by_name.get(str(row)))
 register.filter("conditions", wording.conditions)
 register.filter("actions", wording.actions)
 register.filter("moment", lambda seconds: datetime.fromtimestamp(seconds, UTC))
@@ -29,6 +34,16 @@ UNKNOWN = "—"
 @register.filter
 def money(amount: Pico | None) -> str:
     return UNKNOWN if amount is None else dollars(amount)
+
+
+@register.filter
+def signed_money(amount: Pico) -> str:
+    return ("+" if amount > 0 else "") + dollars(amount)
+
+
+@register.filter
+def minus(penalty: float) -> str:
+    return f"−{penalty:.3f}" if round(penalty, 3) else "0"
 
 
 @register.filter

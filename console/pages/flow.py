@@ -25,12 +25,13 @@ def public_url(request: HttpRequest) -> str:
 
 
 @contextmanager
-def errors_on(form: BaseForm) -> Iterator[None]:
+def errors_on(form: BaseForm, under: str = "") -> Iterator[None]:
     """Shows an action's objection beside the field that it is about."""
     try:
         yield
     except ValidationError as error:
-        for place, said in problems.by_place(error).items():
+        for whole_place, said in problems.by_place(error).items():
+            place = whole_place.removeprefix(under).removeprefix(".") or NON_FIELD_ERRORS
             field = place.replace(".", "_")
             if field in form.fields:
                 form.add_error(field, " ".join(said))

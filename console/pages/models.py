@@ -9,6 +9,7 @@ from django.template.defaultfilters import date
 
 from console.accounts.roles import ADMINS, OPERATORS, READERS
 from console.actions import models as actions
+from console.actions import signals
 from console.pages.access import Visit, allow
 from console.pages.flow import confirm, done, errors_on, form_page, posted
 from console.pages.forms.models import ModelFilter, ModelForm, SuccessorForm
@@ -43,7 +44,9 @@ def summary(rows: QuerySet[Model]) -> dict[str, Any]:
     counts = rows.aggregate(
         rows=Count("pk"), enabled=Count("enabled_at"), unpriced=Count("pk", filter=UNPRICED)
     )
-    return {"counts": counts, "retiring": actions.retiring(), "idle": RoutingSettings.load().idle_places()}
+    settings = RoutingSettings.load()
+    warnings = {"retiring": actions.retiring(), "idle": settings.idle_places()}
+    return warnings | {"counts": counts, "readings": signals.readings(settings.options)}
 
 
 def ids(request: Visit, name: str) -> list[str]:

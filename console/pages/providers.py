@@ -14,14 +14,23 @@ from console.actions import providers as actions
 from console.pages.access import Visit, allow
 from console.pages.flow import confirm, done, errors_on, form_page, posted
 from console.pages.forms.providers import CatalogueForm, ProviderForm
+from models_registry import health
 from models_registry.catalogue import store
 from models_registry.models import Provider
+from routing.models import RoutingSettings
+
+DOTS = 30
 
 
 @allow(READERS)
 def index(request: Visit) -> HttpResponse:
     providers = Provider.objects.annotate(rows=Count("models"), enabled=Count("models__enabled_at"))
-    return render(request, "providers/index.html", {"providers": providers.order_by("name")})
+    windows, interval = health.windows(), RoutingSettings.load().options.health_check_seconds
+    cards = [
+        (provider, windows[provider.name][-DOTS:], health.state(windows[provider.name], interval))
+        for provider in providers.order_by("name")
+    ]
+    return render(request, "providers/index.html", {"cards": cards})
 
 
 @allow(ADMINS)
@@ -37,7 +46,7 @@ def edit(request: Visit, pk: int | None = None) -> HttpResponse:
             else:
                 actions.save_provider(request.user.email, provider, form.version)
                 with suppress(ValidationError):  # its badge tells
-                    actions.check_provider(provider)
+                    actions.try_provider(provider, keep=True)
                 return done(request, f"Saved {provider}.", "providers")
     title = f"Edit {saved}" if saved else "Connect a provider"
     return form_page(request, "providers/form.html", form=form, title=title, tested=tested, back="providers")
@@ -48,7 +57,7 @@ def edit(request: Visit, pk: int | None = None) -> HttpResponse:
 def test(request: Visit, pk: int) -> HttpResponse:
     provider = get_object_or_404(Provider, pk=pk)
     try:
-        messages.success(request, f"{provider}: {actions.check_provider(provider)}")
+        messages.success(request, f"{provider}: {actions.try_provider(provider, keep=True)}")
     except ValidationError as error:
         messages.error(request, f"{provider}: {error.messages[0]}")
     return redirect("providers")

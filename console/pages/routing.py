@@ -5,6 +5,7 @@ from django.shortcuts import render
 
 from console.accounts.roles import READERS
 from console.actions import routing as actions
+from console.actions import signals
 from console.gateway.controls import Key
 from console.gateway.errors import GatewayError
 from console.pages.access import Visit, allow
@@ -23,7 +24,7 @@ def settings(request: Visit) -> HttpResponse:
         with errors_on(form):
             actions.change_settings(request.user.email, form.patch(), form.version)
             return done(request, "Saved. The gateway follows within a second.", "routing")
-    return render(request, TEMPLATE, {"form": form, "check": CheckForm()})
+    return render(request, TEMPLATE, {"form": form, "check": CheckForm(), "mechanisms": mechanisms()})
 
 
 @allow(READERS, write=READERS)
@@ -33,9 +34,17 @@ def check(request: Visit) -> HttpResponse:
     if form.is_valid():
         try:
             record = actions.check(form.chat_request(), {}, Key("", may_call=False))
-            context |= explained(record.decision) | {"record": record}
+            context |= explained(record)
         except GatewayError as error:
             form.add_error(None, error.message)
     if request.htmx:
         return render(request, f"{TEMPLATE}#check", context)
-    return render(request, TEMPLATE, context | {"form": SettingsForm(None, RoutingSettings.load())})
+    return render(
+        request,
+        TEMPLATE,
+        context | {"form": SettingsForm(None, RoutingSettings.load()), "mechanisms": mechanisms()},
+    )
+
+
+def mechanisms() -> list[signals.Report]:
+    return [signals.report(name) for name in signals.MECHANISMS]

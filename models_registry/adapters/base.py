@@ -4,9 +4,12 @@ An adapter takes a request in the chat-completions form and gives its answer bac
 It builds and reads bytes; `Upstream` does the network work for all of them.
 """
 
+import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from email.utils import parsedate_to_datetime
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -55,6 +58,20 @@ class ProviderError(Exception):
 
     def __str__(self) -> str:
         return FAILURES[self.failure] + (f" (HTTP {self.status})" if self.status else "")
+
+    def asked_to_wait(self, longest: float) -> float | None:
+        """In seconds."""
+        hints = self.wait_hints
+        readings: list[Callable[[], float]] = [
+            lambda: float(hints["retry-after-ms"]) / 1000,
+            lambda: float(hints["retry-after"]),
+            lambda: parsedate_to_datetime(hints["retry-after"]).timestamp() - time.time(),
+        ]
+        for reading in readings:
+            with suppress(KeyError, ValueError, OverflowError):
+                if (seconds := reading()) >= 0:
+                    return min(seconds, longest)
+        return None
 
 
 class Endpoint(Struct, frozen=True):
@@ -110,5 +127,9 @@ class Adapter(Protocol):
     def read_reply(self, body: bytes, transcript: Transcript) -> None: ...
 
     def read_stream(self, chat: ChatBody, transcript: Transcript) -> StreamReader: ...
+
+    def embedding_request(self, endpoint: Endpoint, model_key: str, text: str) -> HttpRequest: ...
+
+    def read_embedding(self, body: bytes, transcript: Transcript) -> list[float]: ...
 
     def read_error(self, status: int, body: bytes) -> ProviderError: ...

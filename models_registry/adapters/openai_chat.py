@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from models_registry.adapters import openai_answers, openai_errors
 from models_registry.adapters.base import (
@@ -18,6 +18,9 @@ from models_registry.adapters.base import (
     StreamReader,
     Transcript,
 )
+from models_registry.prices import Count, Usage
+
+MOST_DIMENSIONS = 8192
 
 
 class ListEntry(Struct):
@@ -45,6 +48,19 @@ class ListEntry(Struct):
 
 class ModelList(Struct):
     data: list[ListEntry]
+
+
+class Embedding(Struct):
+    embedding: Annotated[list[float], Meta(min_length=1, max_length=MOST_DIMENSIONS)]
+
+
+class EmbeddingUsage(Struct):
+    prompt_tokens: Count | None = None
+
+
+class Embeddings(Struct):
+    data: Annotated[list[Embedding], Meta(min_length=1)]
+    usage: EmbeddingUsage | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +98,18 @@ class OpenAIChat:
     def read_stream(self, chat: ChatBody, transcript: Transcript) -> StreamReader:
         asked_for_usage = (chat.get("stream_options") or {}).get("include_usage")
         return openai_answers.ChunkReader(transcript, chat.get("n") or 1, forward_usage=bool(asked_for_usage))
+
+    def embedding_request(self, endpoint: Endpoint, model_key: str, text: str) -> HttpRequest:
+        return request_to(endpoint, "/embeddings", msgspec.json.encode({"model": model_key, "input": text}))
+
+    def read_embedding(self, body: bytes, transcript: Transcript) -> list[float]:
+        try:
+            reply = msgspec.json.decode(body, type=Embeddings)
+        except (ValueError, RecursionError):
+            raise ProviderError("bad_reply") from None
+        if reply.usage and reply.usage.prompt_tokens:
+            transcript.usage = Usage(reply.usage.prompt_tokens)
+        return reply.data[0].embedding
 
     def read_error(self, status: int, body: bytes) -> ProviderError:
         return openai_errors.from_response(status, body)

@@ -31,7 +31,7 @@ Forward = Callable[[bytes], Awaitable[None]]
 
 
 class Upstream:
-    """Every method raises `ProviderError`. Cancelling one closes its connection, which stops the provider."""
+    """Methods raise `ProviderError`. Cancelling one closes its connection, which stops the provider."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -51,12 +51,21 @@ class Upstream:
     async def list_models(self, endpoint: Endpoint) -> list[Listed]:
         return await KINDS[endpoint.kind].adapter.list_models(endpoint, partial(self._fetch, endpoint))
 
-    async def check_credential(self, endpoint: Endpoint) -> None:
+    async def probe(self, endpoint: Endpoint) -> ProviderError | None:
+        """How it turns down a call that is too empty to cost anything."""
         try:
             await self._fetch(endpoint, KINDS[endpoint.kind].adapter.credential_probe(endpoint))
         except ProviderError as error:
-            if error.status == 401:
-                raise
+            return error
+        return None
+
+    async def embed(
+        self, endpoint: Endpoint, model_key: str, text: str, transcript: Transcript
+    ) -> list[float]:
+        adapter = KINDS[endpoint.kind].adapter
+        request = adapter.embedding_request(endpoint, model_key, text)
+        body = await self._send(endpoint, request, endpoint.timeout_seconds, read_whole)
+        return adapter.read_embedding(body, transcript)
 
     async def chat(
         self, endpoint: Endpoint, model_key: str, chat: ChatBody, transcript: Transcript, forward: Forward

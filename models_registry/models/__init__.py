@@ -1,8 +1,9 @@
 from models_registry.models.alias import Alias
 from models_registry.models.catalogue import CatalogueUpdate
+from models_registry.models.check import Check
 from models_registry.models.model import Model
 from models_registry.models.provider import Provider
 from models_registry.models.revision import Revision
 from models_registry.models.score import Score
 
-__all__ = ["Alias", "CatalogueUpdate", "Model", "Provider", "Revision", "Score"]
+__all__ = ["Alias", "CatalogueUpdate", "Check", "Model", "Provider", "Revision", "Score"]

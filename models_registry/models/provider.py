@@ -32,8 +32,7 @@ class Provider(models.Model):
     run_concurrency = models.PositiveSmallIntegerField(
         "calls at once in a run", default=8, validators=[MinValueValidator(1), MaxValueValidator(256)]
     )
-    tested_at = models.DateTimeField(null=True, blank=True)
-    test_error = models.CharField(max_length=200, blank=True)
+    check_begun_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ["name"]

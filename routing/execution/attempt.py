@@ -17,31 +17,59 @@ MOST_TOKENS_PER_ATTACHMENT = 50_000
 UNKNOWN_OUTPUT_LIMIT = 128_000
 
 
+Reserve = Callable[[Attempt], Awaitable[None]]
+
+
 async def attempt(
-    upstream: Upstream,
-    endpoint: Endpoint,
-    model: Model,
-    chat: Chat,
-    reserve: Callable[[Attempt], Awaitable[None]],
-    forward: Forward,
+    upstream: Upstream, endpoint: Endpoint, model: Model, chat: Chat, reserve: Reserve, forward: Forward
 ) -> Transcript:
     """`reserve` gets the attempt at its worst-case cost and may refuse it. However it ends, it is settled."""
     assert model.prices is not None, "Match drops every model without a price"
     most = worst_case(model, model.prices, chat.size, chat.attachments, chat.output_limit, chat.choices)
     entry = Attempt(model.id, model.prices, "aborted", most, estimated=True, output_limit=chat.output_limit)
     await reserve(entry)
-    transcript = Transcript()
-    began = time.perf_counter()
-    try:
+    with Settlement(entry, chat.input_tokens) as transcript:
         await upstream.chat(endpoint, model.key, chat.body, transcript, forward)
-        entry.status = "ok"
-        return transcript
-    except ProviderError as error:
-        entry.status, entry.failure, entry.http_status = "failed", error.failure, error.status
-        raise
-    finally:
-        entry.latency_ms = round((time.perf_counter() - began) * 1000)
-        settle(entry, chat, transcript)
+    return transcript
+
+
+async def embed(
+    upstream: Upstream, endpoint: Endpoint, model: Model, text: str, reserve: Reserve
+) -> list[float]:
+    assert model.prices is not None, "An embedding model is set with its price"
+    most = worst_case(model, model.prices, len(text.encode()), 0, 1)
+    entry = Attempt(model.id, model.prices, "aborted", most, estimated=True)
+    await reserve(entry)
+    with Settlement(entry, text_tokens(text)) as transcript:
+        return await upstream.embed(endpoint, model.key, text, transcript)
+
+
+async def never_streamed(frames: bytes) -> None:
+    raise AssertionError("A whole answer was asked for")
+
+
+class Settlement:
+    """Work that a provider did, or may have gone on with, is estimated. A plain refusal is free."""
+
+    def __init__(self, entry: Attempt, input_tokens: int) -> None:
+        self._entry, self._input_tokens = entry, input_tokens
+
+    def __enter__(self) -> Transcript:
+        self._transcript, self._began = Transcript(), time.perf_counter()
+        return self._transcript
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        entry, transcript = self._entry, self._transcript
+        entry.latency_ms = round((time.perf_counter() - self._began) * 1000)
+        if error is None:
+            entry.status = "ok"
+        elif isinstance(error, ProviderError):
+            entry.status, entry.failure, entry.http_status = "failed", error.failure, error.status
+        entry.usage, entry.estimated = transcript.usage, False
+        if entry.usage is None and (transcript.started or entry.failure in (None, "timeout")):
+            entry.usage = Usage(self._input_tokens, text_tokens("".join(transcript.texts)))
+            entry.estimated = True
+        entry.cost = entry.prices.charge(entry.usage) if entry.usage else 0
 
 
 def worst_case(
@@ -60,12 +88,3 @@ def most_input_tokens(model: Model, size: int, attachments: int) -> int:
 def most_output_tokens(model: Model, output_limit: int | None) -> int:
     limit = output_limit or model.max_output or model.context or UNKNOWN_OUTPUT_LIMIT
     return min(limit, model.context or limit)
-
-
-def settle(entry: Attempt, chat: Chat, transcript: Transcript) -> None:
-    """Work that a provider did, or may have gone on with, is estimated. A plain refusal is free."""
-    entry.usage, entry.estimated = transcript.usage, False
-    if entry.usage is None and (transcript.started or entry.failure in (None, "timeout")):
-        entry.usage = Usage(chat.input_tokens, text_tokens("".join(transcript.texts)))
-        entry.estimated = True
-    entry.cost = entry.prices.charge(entry.usage) if entry.usage else 0

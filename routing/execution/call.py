@@ -1,80 +1,133 @@
 """Execute and Record: takes one decided call down its route, and leaves one record however it ends."""
 
-import logging
-from collections.abc import Mapping
-from typing import Protocol
+import time
+from functools import partial
 
-from models_registry.adapters.base import Endpoint, ProviderError, Transcript
-from models_registry.adapters.upstream import Forward, Upstream
-from models_registry.money import Pico
-from models_registry.prices import Prices, Usage
+from msgspec.structs import replace
+
+from models_registry.adapters.base import ProviderError, Transcript
+from models_registry.adapters.upstream import Forward
+from routing.execution import savings
 from routing.execution.attempt import attempt
+from routing.execution.cache import Cache
 from routing.execution.ceiling import under
 from routing.execution.chat import Chat
-from routing.ledger.record import Attempt, Record
+from routing.execution.errands import Errands
+from routing.execution.flaws import flaw_in
+from routing.execution.limits import Refused
+from routing.execution.services import Services, Setting
+from routing.execution.tab import Tab
+from routing.ledger.record import Purpose, Record, Refusal
+from routing.scoring import decide
 from routing.scoring.snapshot import Model
-
-log = logging.getLogger(__name__)
-
-
-class Page(Protocol):
-    """The place in a sink for one call's intents and record."""
-
-    def append(self, record: Record) -> None: ...
-
-    def release(self) -> None: ...
-
-
-class Sink(Protocol):
-    def hold(self) -> Page: ...
-
-
-class LedgerUnavailable(Exception):
-    """A call that cannot be recorded is not made."""
 
 
 class Call:
-    def __init__(
-        self, record: Record, chat: Chat, models: Mapping[str, Model], endpoints: Mapping[str, Endpoint]
-    ) -> None:
+    def __init__(self, record: Record, chat: Chat, caller: str, setting: Setting, services: Services) -> None:
         self.record = record
-        self._chat = chat
-        self._models = models
-        self._endpoints = endpoints
+        self._chat, self._caller = chat, caller
+        self._setting, self._snapshot, self._services = setting, setting.snapshot, services
+        self._cache: Cache | None = None
 
-    async def run(self, upstream: Upstream, sink: Sink, forward: Forward) -> Transcript | None:
-        """The answer, or None if the decision is a refusal. Raises the last `ProviderError` if all fail."""
+    async def run(self, forward: Forward) -> Transcript | None:
+        """The answer, or None if the call is refused. Raises the last `ProviderError` if all models fail."""
+        record, services, self._forward = self.record, self._services, forward
         try:
-            self._page = sink.hold()
-        except OSError as error:
-            raise LedgerUnavailable from error
-        self._forward = forward
+            self._tab = Tab(record, services.sink, services.meter, self._snapshot.budgets)
+        except Refused as refused:
+            record.refusal = refused.refusal
+            return None
         try:
-            return await self._follow_route(upstream)
+            return await self._answer()
+        except Refused as refused:
+            record.refusal = refused.refusal
+            return None
         finally:
-            self._close()
+            savings.compare(record, self._snapshot.models)
+            await self._tab.close()
 
-    async def _follow_route(self, upstream: Upstream) -> Transcript | None:
-        route = [self._models[model_id] for model_id in self.record.decision.route]
-        last_error = None
+    async def _answer(self) -> Transcript | None:
+        record = self.record
+        if self._snapshot.classifier:
+            await self._classify()
+        if not record.decision.route:
+            return None
+        if record.decision.cacheable:
+            self._cache = Cache(record, self._chat, self._caller, self._snapshot, self._services.shelf)
+            if found := await self._cache.find(self._errands()):
+                await self._tab.admit()
+                return self._cache.serve(*found)
+        model, answer = await self._follow_route()
+        if record.decision.escalate_to and "streaming" not in self._chat.needs:
+            model, answer = await self._escalate(model, answer, record.decision.escalate_to)
+        record.served_by = model.id
+        if self._cache:
+            await self._cache.keep(answer)
+        return answer
+
+    def _errands(self) -> Errands:
+        return Errands(self.record, self._tab, self._setting, self._services)
+
+    async def _classify(self) -> None:
+        """Only where a class could change the choice."""
+        record, decision, classifier = self.record, self.record.decision, self._snapshot.classifier
+        settled = (
+            decision.task_class
+            or decision.mode == "off"
+            or decision.rule in ("caller_pin", "forced", "refused")
+        )
+        if classifier and not settled and (found := await self._errands().classify(classifier, self._chat)):
+            record.request = replace(record.request, classified=found)
+            record.decision = decide(self._snapshot, record.request, record.at)
+
+    async def _follow_route(self) -> tuple[Model, Transcript]:
+        route = [self._snapshot.models[model_id] for model_id in self.record.decision.route]
+        last_error: Exception | None = None
         while route:
             model = route.pop(0)
-            endpoint = self._endpoints[model.provider]
             if not (chat := self._chat_for(model)):
                 continue
             try:
-                transcript = await attempt(upstream, endpoint, model, chat, self._reserve, self._commit)
+                return model, await self._attempt(model, chat, "answer")
             except ProviderError as error:
                 route = [backup for backup in route if self._may_do_better(backup, model, error)]
                 if self.record.served_by:
                     raise
                 last_error = error
-            else:
-                self.record.served_by = model.id
-                return transcript
-        if last_error:
-            raise last_error
-        return None
+        raise last_error or Refused(Refusal("no_candidates", "The cost cap cannot pay for any model."))
+
+    async def _escalate(self, model: Model, answer: Transcript, target_id: str) -> tuple[Model, Transcript]:
+        """Once. If the target cannot be asked or fails, a bad answer is still better than none."""
+        record, target = self.record, self._snapshot.models[target_id]
+        if model.id in (target_id, record.decision.named):
+            return model, answer
+        record.attempts[-1].flaw = await flaw_in(answer.ending or b"", self._chat)
+        if not record.attempts[-1].flaw:
+            return model, answer
+        if any(each.model == target_id for each in record.attempts):
+            record.refusal = Refusal("excluded_failover", f"{target.key} has already failed on this call.")
+        elif not (chat := self._chat_for(target)):
+            record.refusal = Refusal("cost_cap", f"What is left of the cost cap cannot pay for {target.key}.")
+        else:
+            try:
+                return target, await self._attempt(target, chat, "escalation")
+            except Refused as refused:
+                record.refusal = refused.refusal
+            except ProviderError:
+                pass
+        return model, answer
+
+    async def _attempt(self, model: Model, chat: Chat, purpose: Purpose) -> Transcript:
+        services, endpoint = self._services, self._setting.endpoints[model.provider]
+        try:
+            reserve = partial(self._tab.reserve, purpose)
+            return await attempt(services.upstream, endpoint, model, chat, reserve, self._commit)
+        except ProviderError as error:
+            usual = self._snapshot.settings.cooldown_seconds
+            self.record.attempts[-1].cooling_until = services.cooldowns.begin(
+                model.id, error, usual, time.time()
+            )
+            raise
 
     def _chat_for(self, model: Model) -> Chat | None:
         """None if what is left of the call's cost cap cannot pay for this model."""
@@ -94,45 +147,8 @@ class Call:
                 return backup.provider != failed.provider
         return True
 
-    async def _reserve(self, entry: Attempt) -> None:
-        self.record.open = True
-        self.record.attempts.append(entry)
-        try:
-            self._page.append(self.record)
-        except OSError as error:
-            self.record.attempts.pop()
-            raise LedgerUnavailable from error
-
     async def _commit(self, frames: bytes) -> None:
         self.record.served_by = self.record.attempts[-1].model
+        if self._cache:
+            self._cache.overhear(frames)
         await self._forward(frames)
-
-    def _close(self) -> None:
-        record, decision = self.record, self.record.decision
-        record.open = False
-        if record.attempts and decision.reference and decision.strongest:
-            record.reference_prices = self._models[decision.reference.model].prices
-            record.reference_cost = self._cost_on(decision.reference.model)
-            record.strongest_cost = self._cost_on(decision.strongest)
-        try:
-            self._page.append(record)
-        except OSError:
-            log.exception("Decision %s could not be recorded; any intent of it stands.", record.id)
-        finally:
-            self._page.release()
-
-    def _cost_on(self, model_id: str) -> Pico | None:
-        record, prices = self.record, self._models[model_id].prices
-        last, turns = record.attempts[-1], record.request.turns
-        if prices is None:
-            return None
-        switched = turns and turns[-1].model != last.model and not record.request.pin
-        lost_prefix = record.request.unbroken_prefix(record.at) if switched else 0
-        cost = cost_elsewhere(prices, last.usage or Usage(), lost_prefix)
-        return min(cost, record.cost) if last.status == "failed" else cost  # no answer, no saving
-
-
-def cost_elsewhere(prices: Prices, usage: Usage, lost_prefix: int) -> Pico:
-    """What was cached here counts as cached there, and so does a prefix that a switch of model threw away."""
-    cached = min(max(usage.cached, lost_prefix), usage.input)
-    return prices.cost(usage.input, usage.output, cached, min(usage.cache_write, usage.input - cached))

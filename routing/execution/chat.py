@@ -1,5 +1,6 @@
 """Reads the facts that routing needs from a chat-completions request, and leaves the rest as it is."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
@@ -34,6 +35,11 @@ class Message(Struct):
     function_call: Any = None
     tool_call_id: str | None = None
 
+    @property
+    def text(self) -> str:
+        content = self.content or ""
+        return content if isinstance(content, str) else "".join([part.text or "" for part in content])
+
 
 class ResponseFormat(Struct):
     type: str
@@ -64,7 +70,7 @@ class Chat(Struct):
     output_limit: int | None
     choices: int
     answered_tool_call: str | None
-    opening: str  # the first thing that the user said, which later turns repeat
+    messages: list[Message]
 
     @classmethod
     def read(cls, body: ChatBody, size: int) -> "Chat":
@@ -110,8 +116,11 @@ class Chat(Struct):
             output_limit=known.max_completion_tokens or known.max_tokens,
             choices=known.n or 1,
             answered_tool_call=answered_tool_call,
-            opening=opening(known.messages),
+            messages=known.messages,
         )
+
+    def said_by(self, *roles: str) -> Iterator[str]:
+        return (message.text for message in self.messages if message.role in roles)
 
     def within(self, max_output: int | None) -> "Chat":
         """The same request, with no higher an output limit than a model accepts."""
@@ -124,14 +133,6 @@ class Chat(Struct):
         return replace(
             self, body=self.body | dict.fromkeys(names or ["max_tokens"], limit), output_limit=limit
         )
-
-
-def opening(messages: list[Message]) -> str:
-    for message in messages:
-        if message.role == "user":
-            content = message.content or ""
-            return content if isinstance(content, str) else "".join([part.text or "" for part in content])
-    return ""
 
 
 def attachment_tokens(part: Part) -> int:

@@ -41,5 +41,5 @@ def tool_call_key(request: Request, tool_call_id: str) -> str:
     )
 
 
-def digest(*parts: str | None) -> str:
+def digest(*parts: object) -> str:
     return blake2b(msgspec.json.encode(parts), digest_size=16).hexdigest()

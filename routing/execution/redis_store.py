@@ -1,32 +1,87 @@
-"""The store that several gateway processes share. While Redis is away, calls go on without what it holds."""
+"""What several gateway processes keep in Redis. While it is away, calls go on without these."""
 
 import logging
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from redis import RedisError
-from redis.asyncio import Redis
+from redis.asyncio import BlockingConnectionPool, Redis
 
 log = logging.getLogger(__name__)
 
 PREFIX = "pointsman:"
-TIMEOUT_SECONDS = 0.25
+TIMEOUT_SECONDS = 1
+CONNECT_SECONDS = 0.25
+
+BY_EXPIRY, ABOUT, BYTES = SHELF_KEYS = [f"{PREFIX}cache:{name}" for name in ("expiry", "about", "bytes")]
+SHELF = """
+local by_expiry, about, bytes = unpack(KEYS)
+local now, most, name, value, owner, seconds = unpack(ARGV)
+local function drop(name)
+  redis.call('DECRBY', bytes, string.match(redis.call('HGET', about, name) or '0', '^%d+'))
+  redis.call('HDEL', about, name)
+  redis.call('ZREM', by_expiry, name)
+  redis.call('DEL', name)
+end
+if name then drop(name) end
+if value then
+  redis.call('SET', name, value, 'EX', seconds)
+  redis.call('ZADD', by_expiry, now + seconds, name)
+  redis.call('HSET', about, name, #value .. ' ' .. owner)
+  redis.call('INCRBY', bytes, #value)
+end
+while true do
+  local first, expiry = unpack(redis.call('ZRANGE', by_expiry, 0, 0, 'WITHSCORES'))
+  if not first then return end
+  if tonumber(expiry) > tonumber(now) and tonumber(redis.call('GET', bytes)) <= tonumber(most) then return end
+  drop(first)
+end
+"""
+
+
+def connect(url: str) -> Redis:
+    pool = BlockingConnectionPool.from_url(
+        url, timeout=TIMEOUT_SECONDS, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=CONNECT_SECONDS
+    )
+    return Redis(connection_pool=pool)
+
+
+@contextmanager
+def going_on_without() -> Iterator[None]:
+    try:
+        yield
+    except RedisError as error:
+        log.warning("Redis could not be used: %s", error)
 
 
 class RedisStore:
-    def __init__(self, url: str) -> None:
-        self._redis = Redis.from_url(
-            url, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS
-        )
+    def __init__(self, client: Redis) -> None:
+        self._redis = client
 
     async def get(self, key: str) -> bytes | None:
-        try:
+        with going_on_without():
             value = await self._redis.get(PREFIX + key)
-        except RedisError as error:
-            log.warning("Redis could not be read: %s", error)
-            return None
-        return value if isinstance(value, bytes) else None
+            return value if isinstance(value, bytes) else None
+        return None
 
     async def set(self, key: str, value: bytes, seconds: int) -> None:
-        try:
+        with going_on_without():
             await self._redis.set(PREFIX + key, value, ex=seconds)
-        except RedisError as error:
-            log.warning("Redis could not be written: %s", error)
+
+
+class RedisShelf:
+    def __init__(self, client: Redis) -> None:
+        self._redis, self._change = client, client.register_script(SHELF)
+        self.get = RedisStore(client).get
+
+    async def put(self, key: str, value: bytes, owner: str, seconds: int, most_bytes: int) -> None:
+        with going_on_without():
+            await self._change(SHELF_KEYS, [time.time(), most_bytes, PREFIX + key, value, owner, seconds])
+
+    async def trim(self, owners: Collection[str], most_bytes: int) -> None:
+        with going_on_without():
+            await self._change(SHELF_KEYS, [time.time(), most_bytes])
+            async for name, about in self._redis.hscan_iter(ABOUT, count=1000):
+                if about.partition(b" ")[2].decode() not in owners:
+                    await self._change(SHELF_KEYS, [time.time(), most_bytes, name])

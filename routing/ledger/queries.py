@@ -2,46 +2,80 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime, time, tzinfo
+from typing import NamedTuple
 
-from django.db.models import Sum
-from django.utils import timezone
+from django.db.models import F, Q, Sum
+from msgspec.structs import replace
 
-from routing.ledger.models import MEASURES, DailyTotal, Entry
+from models_registry.money import Pico
+from routing.execution.limits import label
+from routing.ledger.measures import Measures
+from routing.ledger.models import CUTS, DAY, QUARTER_HOUR, Entry, ObservedDay, Total
 from routing.ledger.record import Reader, Record, first_id_at, read
-from routing.snapshot import midnight
+from routing.ledger.rollups import floored
+from routing.scoring.snapshot import WORKSPACE
 
 DEFAULT_DAYS = 30
+WEEK = 7 * DAY
+CALLS = ("decisions",)
+
+Sums = Counter[str]  # by the names of `Measures`
 
 
 @dataclass(frozen=True)
 class Period:
-    """Whole days in UTC, both included."""
+    """Whole days, both included."""
 
     since: date
     until: date
+    zone: tzinfo = UTC
 
     @classmethod
-    def of(cls, since: date | None = None, until: date | None = None) -> "Period":
-        until = until or timezone.now().date()
-        return cls(since or date.fromordinal(max(until.toordinal() - DEFAULT_DAYS + 1, 1)), until)
+    def of(cls, since: date | None = None, until: date | None = None, zone: tzinfo = UTC) -> "Period":
+        until = until or datetime.now(zone).date()
+        return cls(since or date.fromordinal(max(until.toordinal() - DEFAULT_DAYS + 1, 1)), until, zone)
+
+    @property
+    def start(self) -> int:
+        return int(datetime.combine(self.since, time.min, self.zone).timestamp())
+
+    @property
+    def end(self) -> int:
+        return round(datetime.combine(self.until, time.max, self.zone).timestamp())
 
 
-def breakdown(period: Period, dimension: str) -> dict[str, Counter[str]]:
+def grouped(
+    period: Period, *dimensions: str, measures: tuple[str, ...] = Measures._fields
+) -> dict[tuple[str, ...], Sums]:
+    cut = next(name for name, kept in CUTS.items() if set(dimensions) <= set(kept))
+    start, end = period.start, period.end
+    first_day = min(-floored(-start, DAY), end)
+    last_day = max(floored(end, DAY), first_day)
+    spans = Q()
+    for span, since, until in (
+        (QUARTER_HOUR, start, first_day),
+        (DAY, first_day, last_day),
+        (QUARTER_HOUR, last_day, end),
+    ):
+        spans |= Q(cut=cut, span=span, start__gte=since, start__lt=until)
+    # Weeks are added up here, because a long period's picodollars can outgrow the database's integers.
+    weeks = Total.objects.filter(spans).annotate(week=F("start") / WEEK).values_list("week", *dimensions)
+    groups: dict[tuple[str, ...], Sums] = defaultdict(Counter)
+    for _, *row in weeks.annotate(*(Sum(name) for name in measures)):
+        sums = map(int, row[len(dimensions) :])
+        groups[tuple(row[: len(dimensions)])].update(dict(zip(measures, sums, strict=True)))
+    return groups
+
+
+def breakdown(period: Period, dimension: str) -> dict[str, Sums]:
     """The totals for each value of a dimension, the busiest first."""
-    days = DailyTotal.objects.filter(day__range=(period.since, period.until))
-    groups: dict[str, Counter[str]] = defaultdict(Counter)
-    # Days are added up here, because a long period's picodollars can outgrow the database's integers.
-    for _, value, *sums in days.values_list("day", dimension).annotate(*(Sum(name) for name in MEASURES)):
-        groups[value].update(dict(zip(MEASURES, map(int, sums), strict=True)))
-    return dict(sorted(groups.items(), key=lambda group: (-group[1]["decisions"], group[0])))
+    groups = sorted(grouped(period, dimension).items(), key=lambda group: (-group[1]["decisions"], group[0]))
+    return {value: sums for (value,), sums in groups}
 
 
-def totals(period: Period) -> Counter[str]:
-    total: Counter[str] = Counter()
-    for group in breakdown(period, "mode").values():
-        total.update(group)
-    return total
+def totals(period: Period) -> Sums:
+    return grouped(period)[()]
 
 
 def recent(limit: int, before: str = "", period: Period | None = None, reader: Reader = read) -> list[Record]:
@@ -49,28 +83,67 @@ def recent(limit: int, before: str = "", period: Period | None = None, reader: R
     if before:
         entries = entries.filter(id__lt=before)
     if period:
-        start, end = midnight(period.since), midnight(period.until) + 86_400
-        entries = entries.filter(id__gte=first_id_at(start), id__lt=first_id_at(end))
-    return [reader(text) for text in entries.values_list("record_json", flat=True)[:limit]]
+        entries = entries.filter(id__gte=first_id_at(period.start), id__lt=first_id_at(period.end))
+    return [
+        replace(reader(text), passed=passed)
+        for text, passed in entries.values_list("record_json", "passed")[:limit]
+    ]
 
 
 def find(decision_id: str) -> Record | None:
     entry = Entry.objects.filter(id=decision_id).first() if decision_id.isalnum() else None
-    return read(entry.record_json) if entry else None
+    return replace(read(entry.record_json), passed=entry.passed) if entry else None
+
+
+def stored_among(decision_ids: list[str]) -> list[str]:
+    return list(Entry.objects.only("id").in_bulk(decision_ids))
 
 
 def requests_by_class() -> dict[str, Counter[str]]:
     """For each task class, how many calls have lately named each model; the blank name is `auto`."""
-    days = DailyTotal.objects.filter(day__gte=Period.of().since)
     requests: dict[str, Counter[str]] = defaultdict(Counter)
-    for task_class, requested, calls in days.values_list("task_class", "requested").annotate(
-        Sum("decisions")
-    ):
-        requests[task_class][requested] = calls
+    for (task_class, requested), sums in grouped(
+        Period.of(), "task_class", "requested", measures=CALLS
+    ).items():
+        requests[task_class][requested] = sums["decisions"]
     return requests
+
+
+def verdicts() -> dict[str, dict[str, Sums]]:
+    """Callers' recent reports and passes, by task class and then by the ID of the model that answered."""
+    found: dict[str, dict[str, Sums]] = defaultdict(dict)
+    groups = grouped(Period.of(), "task_class", "provider", "model", measures=("reports", "passes"))
+    for (task_class, provider, key), sums in groups.items():
+        found[task_class][f"{provider}/{key}"] = sums
+    return found
 
 
 def keys_that_named(model_id: str) -> dict[str, int]:
     """How many calls each key has made to a model by name lately."""
-    days = DailyTotal.objects.filter(day__gte=Period.of().since, requested=model_id)
-    return dict(days.values_list("key").annotate(Sum("decisions")))
+    groups = grouped(Period.of(), "key", "requested", measures=CALLS)
+    return {key: sums["decisions"] for (key, requested), sums in groups.items() if requested == model_id}
+
+
+def spend(day: date) -> dict[tuple[str, str], Pico]:
+    """Of each key and the workspace, on a day in UTC and in its month, as budgets name them."""
+    spent: dict[tuple[str, str], Pico] = defaultdict(int)
+    for window, since in (("day", day), ("month", day.replace(day=1))):
+        for (key,), sums in grouped(Period(since, day), "key", measures=("cost",)).items():
+            for scope in {key, WORKSPACE}:
+                spent[scope, label(window, day)] += sums["cost"]
+    return spent
+
+
+class Move(NamedTuple):
+    model: str
+    instead: str
+    calls: int
+    cost_change: Pico
+    same_answers: int
+
+
+def observed(mechanism: str) -> list[Move]:
+    """What it would have done in the last seven days, the commonest first."""
+    days = ObservedDay.objects.filter(mechanism=mechanism, start__gt=datetime.now(UTC).timestamp() - WEEK)
+    rows = days.values_list("model", "instead").annotate(*(Sum(name) for name in Move._fields[2:]))
+    return sorted(map(Move._make, rows), key=lambda move: (-move.calls, move.model, move.instead))

@@ -9,10 +9,21 @@ from msgspec import Raw, Struct, json
 from models_registry.adapters.base import Failure
 from models_registry.money import Pico
 from models_registry.prices import Prices, Usage
-from routing.scoring.decision import Decision
+from routing.scoring.decision import Decision, Observation
 from routing.scoring.request import Request
 
 Status = Literal["ok", "failed", "refused", "aborted"]
+Purpose = Literal["answer", "escalation", "classifier", "embedding"]
+Flaw = Literal["empty", "invalid_json", "off_schema", "broken_tool_call", "no_tool_call"]
+# Each completes the sentence "The answer ...".
+FLAWS: dict[Flaw, str] = {
+    "empty": "was empty",
+    "invalid_json": "was not the JSON that the call asked for",
+    "off_schema": "broke the schema that the call gave",
+    "broken_tool_call": "called an unknown tool, or gave one invalid arguments",
+    "no_tool_call": "did not call the tool that the call required",
+}
+ID_PATTERN = "[0-9a-f]{24}"
 
 
 class Attempt(Struct, omit_defaults=True):
@@ -28,6 +39,25 @@ class Attempt(Struct, omit_defaults=True):
     http_status: int | None = None
     latency_ms: int | None = None
     output_limit: int | None = None  # as it was sent
+    purpose: Purpose = "answer"
+    flaw: Flaw | None = None
+    cooling_until: float | None = None
+
+
+class Hit(Struct, omit_defaults=True):
+    """An answer from the cache."""
+
+    source: str  # the decision that paid for it
+    usage: Usage
+    similarity: float | None = None  # if the prompts were only alike
+
+
+class Refusal(Struct, omit_defaults=True):
+    """What stopped an attempt that the decision called for."""
+
+    code: str
+    sentence: str
+    retry_at: float | None = None
 
 
 class Record(Struct, omit_defaults=True):
@@ -42,18 +72,41 @@ class Record(Struct, omit_defaults=True):
     strongest_cost: Pico | None = None
     served_by: str | None = None
     open: bool = False  # an intent: what stands if its process dies before saying more
+    errands: list[Attempt] = []  # calls to the classifier and the embedding model
+    hit: Hit | None = None
+    refusal: Refusal | None = None
+    observed: Observation | None = None
+    quality: float | None = None  # the score of the model that served it
+    shadow_saving: Pico | None = None
+    passed: bool | None = None  # the caller's verdict, which comes later and is stored beside the record
+
+    @property
+    def final(self) -> Attempt | None:
+        """The attempt that the caller heard of. If an escalation fails, the first answer stands."""
+        if not self.attempts:
+            return None
+        last = self.attempts[-1]
+        return self.attempts[-2] if last.purpose == "escalation" and last.status == "failed" else last
 
     @property
     def status(self) -> Status:
-        return self.attempts[-1].status if self.attempts else "refused"
+        if self.hit:
+            return "ok"
+        if not self.decision.route or (self.refusal and not self.served_by):
+            return "refused"
+        return final.status if (final := self.final) else "aborted"
+
+    @property
+    def reason(self) -> str:
+        return self.refusal.code if self.refusal and not self.served_by else self.decision.reason
 
     @property
     def usage(self) -> Usage | None:
-        return self.attempts[-1].usage if self.attempts else None
+        return final.usage if (final := self.final) else None
 
     @property
     def cost(self) -> Pico:
-        return sum(attempt.cost for attempt in self.attempts)
+        return sum([attempt.cost for attempt in self.attempts + self.errands])
 
     @property
     def saving(self) -> Pico | None:
@@ -65,11 +118,17 @@ class Record(Struct, omit_defaults=True):
 
     @property
     def estimated(self) -> bool:
-        return any(attempt.estimated for attempt in self.attempts)
+        return any(attempt.estimated for attempt in self.attempts + self.errands)
 
     @property
     def routed(self) -> bool:
-        return self.decision.routed or self.changed
+        return (self.decision.routed and bool(self.attempts or self.hit)) or self.changed
+
+    @property
+    def escalations(self) -> list[Attempt]:
+        if self.decision.rule == "escalation":
+            return self.attempts
+        return [attempt for attempt in self.attempts if attempt.purpose == "escalation"]
 
     @property
     def changed(self) -> bool:
@@ -99,3 +158,7 @@ def new_id(now: float) -> str:
 def first_id_at(moment: float) -> str:
     """IDs begin with their time, so they sort by it."""
     return f"{min(max(int(moment * 1e6), 0), 16**14 - 1):014x}"
+
+
+def moment_of(decision_id: str) -> float:
+    return int(decision_id[:14], 16) / 1e6

@@ -14,6 +14,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from routing.ledger.record import Record
+from routing.scoring.decision import Decision
 
 SUFFIX = ".jsonl"
 SEGMENT_BYTES = 16 * 2**20
@@ -52,12 +53,12 @@ class Page:
     def __init__(self, segment: Segment) -> None:
         segment.hold()
         self._segment = segment
-        self._decision: Raw | None = None
+        self._decision: Decision | None = None
 
     def append(self, record: Record) -> None:
-        # The decision is most of each line, and the same in all of them.
-        self._decision = self._decision or Raw(encode(record.decision))
-        self._segment.write(encode(replace(record, decision=self._decision)) + b"\n")
+        if record.decision is not self._decision:  # it is most of each line, and seldom changes
+            self._decision, self._encoded = record.decision, Raw(encode(record.decision))
+        self._segment.write(encode(replace(record, decision=self._encoded)) + b"\n")
 
     def release(self) -> None:
         self._segment.release()

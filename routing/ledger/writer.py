@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from routing.ledger.load import Line, load
+from routing.ledger.outcomes import take_up_early_ones
 from routing.ledger.record import skim
 from routing.ledger.spool import SUFFIX
 
@@ -40,6 +41,7 @@ class Writer:
                 place = self._places.pop(path, None) or Place()
                 if not drain_file(path, place):
                     self._places[path] = place
+            take_up_early_ones()
 
 
 def drain_file(path: Path, place: Place) -> bool:

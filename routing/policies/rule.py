@@ -42,6 +42,7 @@ class Rule(Strict):
     block: Annotated[str, Field(min_length=1, max_length=500)] | None = None
     max_mode: Annotated[Literal["off", "shadow"], BeforeValidator(lower_case)] | None = None
     on_percent: int | None = Field(None, ge=0, le=100)
+    cache: bool | None = None
 
     @model_validator(mode="after")
     def does_something(self) -> Self:

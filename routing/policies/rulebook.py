@@ -50,6 +50,7 @@ def rulebook(rows: Iterable[Row], routable: dict[str, str]) -> tuple[Policy, ...
             block=rule.block,
             max_mode=rule.max_mode or "on",
             on_percent=100 if rule.on_percent is None else rule.on_percent,
+            cache=rule.cache,
             names=(row.name,),
         )
 

@@ -23,6 +23,7 @@ ACTIONS = {
     "block": "block it with “{}”",
     "max_mode": "hold the router at {}",
     "on_percent": "route {}% of conversations, and shadow the rest",
+    "cache": "switch the cache {}",
 }
 
 
@@ -34,6 +35,8 @@ def actions(rule: Rule) -> str:
     values = rule.model_dump(exclude_defaults=True)
     if rule.max_cost_usd is not None:
         values["max_cost_usd"] = dollars(to_pico(rule.max_cost_usd))
+    if rule.cache is not None:
+        values["cache"] = "on" if rule.cache else "off"
     return "; ".join(phrases(ACTIONS, values))
 
 

@@ -9,7 +9,9 @@ from models_registry.money import Pico
 from routing.scoring.snapshot import Mode, Weights
 
 # Who or what picked the model. The caller did in the first two.
-Rule = Literal["named", "caller_pin", "forced", "class_pin", "tool_loop", "evidence", "weighted", "refused"]
+Rule = Literal[
+    "named", "caller_pin", "forced", "class_pin", "tool_loop", "evidence", "escalation", "weighted", "refused"
+]
 
 
 class Penalty(Struct, frozen=True):
@@ -18,6 +20,17 @@ class Penalty(Struct, frozen=True):
     latency: float
     total: float
     applied: bool
+    confident: bool = False  # it rests on enough samples to be applied
+
+
+class Observation(Struct, frozen=True):
+    """What a mechanism that only observes would have done to a call."""
+
+    mechanism: str
+    model: str
+    instead: str  # the same model if nothing would have changed, and blank for the cache
+    cost_change: Pico
+    same_answer: bool = False
 
 
 class Candidate(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -61,6 +74,10 @@ class Decision(Struct, omit_defaults=True):
     shadow: "Decision | None" = None
     policies: tuple[str, ...] = ()  # the names of those that applied
     max_cost: Pico | None = None
+    escalate_to: str | None = None  # where a bad answer would send it
+    passed_over: str | None = None  # the model that it would have had without `escalate_from`
+    cacheable: bool = False
+    observed: Observation | None = None
 
     @property
     def chosen(self) -> str | None:

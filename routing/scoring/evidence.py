@@ -59,6 +59,11 @@ def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
     return [ranking[-1] for ranking in ranked]
 
 
+def proven_but_unavailable(field: Field, bar: float) -> bool:
+    away = (entrant.score for entrant in field.allowed.values() if entrant.row.reason == "unavailable")
+    return any(score and not shortfall(score, bar, None) for score in away)
+
+
 def expected_cost(field: Field, entrant: Entrant, target: Entrant) -> Pico:
     if entrant.score is None:
         return entrant.cost

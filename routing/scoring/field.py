@@ -45,7 +45,7 @@ class Field:
         self.policy = policy
         self.named = named
         self.now = now
-        self.task_class = request.task_class or policy.task_class
+        self.task_class = request.task_class or policy.task_class or request.classified
         self.class_settings = self.settings.classes.get(self.task_class or "", NO_CLASS_SETTINGS)
         self.class_pin = self.class_settings.pin if on else None
         self.scores = snapshot.scores.get(self.task_class or "", {}) if on else {}

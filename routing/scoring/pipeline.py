@@ -4,13 +4,13 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from routing.scoring import sentences
+from routing.scoring import sentences, weighted
 from routing.scoring.decision import Candidate, Decision
 from routing.scoring.field import Entrant, Field
 from routing.scoring.policy import combine, lower_limit, mode_for
 from routing.scoring.request import Request
 from routing.scoring.select import select
-from routing.scoring.snapshot import AUTO, Mode, Policy, Snapshot
+from routing.scoring.snapshot import AUTO, Mode, Model, Policy, Snapshot
 
 BY_ID = attrgetter("id")
 
@@ -20,6 +20,8 @@ def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
     mode = mode_for(snapshot.settings.mode, policy, request)
     decision = decide_in(mode, snapshot, request, policy, now)
     decision.policies, decision.max_cost = policy.names, lower_limit(request.max_cost, policy.max_cost)
+    cache = snapshot.settings.cache.enabled if policy.cache is None else policy.cache
+    decision.cacheable = cache and request.cache
     if mode != snapshot.settings.mode and decision.route:
         decision.sentence = f"{sentences.held(mode, policy)} {decision.sentence}"
     if mode == "shadow":
@@ -34,7 +36,8 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
         return Decision(mode, "refused", "model_not_found", sentence, task_class=request.task_class)
     named = None if target == AUTO else target
     if policy.block is not None:
-        return Decision(mode, "refused", "blocked", policy.block, named=named, task_class=request.task_class)
+        task_class = request.task_class or policy.task_class or request.classified
+        return Decision(mode, "refused", "blocked", policy.block, named=named, task_class=task_class)
     if request.pin and named is None:
         sentence = "A pin needs a model's name, and this call leaves the choice to the router."
         return Decision(mode, "refused", "nothing_to_pin", sentence, task_class=request.task_class)
@@ -52,7 +55,7 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
     for compared in (against, strongest):
         if compared.score is None:  # so that its estimate, like the saving, is for the same work
             field.reprice(compared, pick.route[0].output_tokens)
-    return Decision(
+    decision = Decision(
         mode,
         pick.rule,
         pick.reason,
@@ -67,7 +70,14 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
         field.saving(pick.route[0], against),
         field.saving(pick.route[0], strongest),
         table(field, pick.route),
+        escalate_to=pick.target.model.id if pick.target else None,
     )
+    if pick.passed_over:  # the reference model would have been asked only once
+        decision.passed_over = pick.passed_over.model.id
+        decision.saving = decision.saving_vs_strongest = -pick.route[0].cost
+    elif pick.rule == "weighted" and request.signals:
+        decision.observed = weighted.observed(pick.route)
+    return decision
 
 
 def obstacles(snapshot: Snapshot, request: Request, now: float) -> dict[str, str | None]:
@@ -77,6 +87,16 @@ def obstacles(snapshot: Snapshot, request: Request, now: float) -> dict[str, str
         return dict.fromkeys(snapshot.models, "blocked")
     field = Field(snapshot, request, replace(policy, force_model=None), None, False, now)
     return {row.id: row.reason for row in field.rows}
+
+
+def may_see(snapshot: Snapshot, request: Request, helper: Model, now: float) -> bool:
+    """Whether the fences of a call let its text go to a model that helps with it, and does not answer it."""
+    policy = replace(combine(snapshot.policies, request), force_model=None, max_cost=None)
+    settings = snapshot.settings
+    if helper is settings.cache.embedder:  # it is not in the registry, so no allow list can name it
+        settings = replace(settings, allow_models=frozenset())
+    alone = Snapshot({helper.id: helper}, settings=settings)
+    return bool(Field(alone, Request(output_tokens=0), policy, None, False, now).allowed)
 
 
 def refusal(mode: Mode, field: Field) -> Decision:

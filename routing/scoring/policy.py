@@ -1,5 +1,6 @@
 """Combines the policies that match a request into one."""
 
+from functools import lru_cache
 from typing import get_args
 
 from models_registry.money import Pico
@@ -13,27 +14,32 @@ def combine(policies: tuple[Policy, ...], request: Request) -> Policy:
     """Denials add up and the lowest cap and mode hold; of everything else, the last word counts."""
     if not policies:
         return NO_POLICY
-    so_far = NO_POLICY
     matching = [policy for policy in policies if matches(policy.when, request)]
     # The class is settled first, so that a rule about it holds wherever the default stands in the order.
     defaults = (policy.task_class for policy in reversed(matching) if policy.task_class)
-    task_class = request.task_class or next(defaults, None)
-    for policy in matching:
-        if policy.when.task_class in (None, task_class):
-            so_far = Policy(
-                allow_providers=(
-                    so_far.allow_providers if policy.allow_providers is None else policy.allow_providers
-                ),
-                deny_providers=so_far.deny_providers | policy.deny_providers,
-                force_model=policy.force_model or so_far.force_model,
-                max_cost=lower_limit(so_far.max_cost, policy.max_cost),
-                preferred_tier=policy.preferred_tier or so_far.preferred_tier,
-                task_class=policy.task_class or so_far.task_class,
-                block=policy.block or so_far.block,
-                max_mode=lower_mode(so_far.max_mode, policy.max_mode),
-                on_percent=min(so_far.on_percent, policy.on_percent),
-                names=so_far.names + policy.names,
-            )
+    task_class = request.task_class or next(defaults, request.classified)
+    return combined(tuple([policy for policy in matching if policy.when.task_class in (None, task_class)]))
+
+
+@lru_cache(maxsize=1024)
+def combined(policies: tuple[Policy, ...]) -> Policy:
+    so_far = NO_POLICY
+    for policy in policies:
+        so_far = Policy(
+            allow_providers=(
+                so_far.allow_providers if policy.allow_providers is None else policy.allow_providers
+            ),
+            deny_providers=so_far.deny_providers | policy.deny_providers,
+            force_model=policy.force_model or so_far.force_model,
+            max_cost=lower_limit(so_far.max_cost, policy.max_cost),
+            preferred_tier=policy.preferred_tier or so_far.preferred_tier,
+            task_class=policy.task_class or so_far.task_class,
+            block=policy.block or so_far.block,
+            max_mode=lower_mode(so_far.max_mode, policy.max_mode),
+            on_percent=min(so_far.on_percent, policy.on_percent),
+            cache=so_far.cache if policy.cache is None else policy.cache,
+            names=so_far.names + policy.names,
+        )
     return so_far
 
 

@@ -52,7 +52,10 @@ class Request(Struct, frozen=True, omit_defaults=True):
     pin: bool = False
     max_cost: Pico | None = None
     max_latency_ms: int | None = None
+    escalate_from: str | None = None  # the decision whose answer the caller rejected
+    cache: bool = True
 
+    classified: str | None = None  # what the classifier made of a call that had no class
     turns: tuple[Turn, ...] = ()  # the latest comes last
     tool_loop_model: str | None = None
     failed: frozenset[str] = frozenset()

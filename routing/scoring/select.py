@@ -1,6 +1,7 @@
 """Select: which rule picks from the field, given the router's mode and what the caller sent."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from routing.scoring import evidence, weighted
 from routing.scoring.decision import Rule
@@ -14,6 +15,8 @@ class Pick(Struct):
     route: list[Entrant]  # the chosen model, then its backups; empty if the call must be refused
     bar: float | None = None
     weights: Weights | None = None
+    target: Entrant | None = None  # of an escalation
+    passed_over: Entrant | None = None
 
 
 def select(field: Field, on: bool, reference: Entrant, strongest: Entrant) -> Pick:
@@ -34,7 +37,18 @@ def select(field: Field, on: bool, reference: Entrant, strongest: Entrant) -> Pi
     loop = field.allowed.get(field.request.tool_loop_model or "")
     if loop and not (pick.route and pick.route[0] is loop):
         backups = [entrant for entrant in pick.route if entrant is not loop]
-        return Pick("tool_loop", "tool_loop", [loop, *backups], pick.bar, pick.weights)
+        pick = Pick("tool_loop", "tool_loop", [loop, *backups], pick.bar, pick.weights, pick.target)
+    return with_escalation(field, pick, pick.target) if pick.target else pick
+
+
+def with_escalation(field: Field, pick: Pick, target: Entrant) -> Pick:
+    """Only a call that the evidence rule moved can be escalated."""
+    chosen, named = pick.route[0], field.allowed.get(field.named or "")
+    if chosen is target or chosen is named or not field.settings.escalation:
+        pick.target = None
+    elif field.request.escalate_from:
+        route = [target] if named is None or named is target else [target, named]
+        return Pick("escalation", "escalated", route, pick.bar, passed_over=chosen)
     return pick
 
 
@@ -61,14 +75,15 @@ def by_evidence(field: Field, reference: Entrant, strongest: Entrant) -> Pick:
     )
     ranked = evidence.survivors(field, bar, target)
     if not ranked:
-        return fall_back(field, "nothing_proven", bar)
+        away = evidence.proven_but_unavailable(field, bar)
+        return fall_back(field, "proven_unavailable" if away else "nothing_proven", bar)
     if field.named is None and (field.request.strategy or field.request.quality):
-        return by_weights(field, ranked, "best_scoring_proven", bar)
+        return replace(by_weights(field, ranked, "best_scoring_proven", bar), target=target)
     if named := field.allowed.get(field.named or ""):
         ranked = evidence.around_named(field, ranked, named, target)
         if ranked[0] is named and not named.row.kept:
             return Pick("named", "nothing_cheaper_proven", ranked, bar)
-    return Pick("evidence", "cheapest_proven", ranked, bar)
+    return Pick("evidence", "cheapest_proven", ranked, bar, target=target)
 
 
 def fall_back(field: Field, reason: str, bar: float | None = None) -> Pick:
@@ -79,6 +94,7 @@ def fall_back(field: Field, reason: str, bar: float | None = None) -> Pick:
         field.reprice(entrant, field.request.output_tokens)
     allowed = list(field.allowed.values())
     entrants = [e for e in allowed if bar is None or not e.score or e.score.quality >= bar] or allowed
+    entrants = [e for e in entrants if e.row.reason != "unavailable"] or entrants
     for entrant in entrants:
         entrant.row.kept = True
     return by_weights(field, entrants, reason, bar)

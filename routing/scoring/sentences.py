@@ -40,6 +40,7 @@ WHY_NO_EVIDENCE = {
     "no_task_class": "The call has no task class",
     "no_bar": "No bar is set for {task_class}, and the reference model has no fresh score to derive one from",
     "nothing_proven": "No model is proven to meet the {bar} bar for {task_class}",
+    "proven_unavailable": "Every model proven to meet the {bar} bar for {task_class} is down or cooling off",
     "nothing_cheaper_proven": "No cheaper model is proven to meet the {bar} bar for {task_class}",
 }
 
@@ -55,6 +56,18 @@ def held(mode: Mode, policy: Policy) -> str:
 
 
 def choice(field: Field, pick: Pick) -> str:
+    if field.request.escalate_from and not pick.passed_over:
+        return f"{with_class_pin(field, pick)} {not_escalated(field)}"
+    return with_class_pin(field, pick)
+
+
+def not_escalated(field: Field) -> str:
+    if field.settings.escalation:
+        return "The evidence rule did not move it to a lesser model, so there is nothing to escalate."
+    return "Escalation is switched off."
+
+
+def with_class_pin(field: Field, pick: Pick) -> str:
     pin = field.class_pin
     if pin is None or pin in field.allowed or field.override:
         return why_chosen(field, pick)
@@ -75,6 +88,8 @@ def why_chosen(field: Field, pick: Pick) -> str:
             return f"{key} is pinned for {task_class}."
         case "tool_loop":
             return f"The call continues a tool loop, so it stays on {key}."
+        case "escalated":
+            return f"The caller rejected an earlier answer, so the call goes to {key}, the escalation target."
         case "router_off":
             return f"The router is not on, so the call keeps {key}, the model that it named."
         case "weighted_score":

@@ -8,11 +8,13 @@ from models_registry.money import Pico
 from models_registry.prices import Prices
 
 AUTO = "auto"
+WORKSPACE = ""  # stands where a key's name would, in a budget
 TASK_CLASS_PATTERN = "[a-z0-9][a-z0-9_-]{0,63}"
 
 Mode = Literal["off", "shadow", "on"]
 Strategy = Literal["balanced", "cost", "latency", "intelligence"]
 Tier = Literal["economy", "standard", "premium"]
+MechanismMode = Literal["off", "observe", "auto"]
 
 
 class Weights(Struct, frozen=True):
@@ -36,6 +38,7 @@ class Model(Struct, frozen=True):
     latency_tier: int = 3
     region: str = ""
     retires_at: float | None = None
+    enabled_at: float = 0
 
 
 class Score(Struct, frozen=True):
@@ -56,6 +59,30 @@ class TaskClass(Struct, frozen=True):
     max_latency_ms: int | None = None
 
 
+class Mechanism(Struct, frozen=True):
+    mode: MechanismMode
+    min_confidence: float = 0.7
+
+
+class Classifier(Struct, frozen=True):
+    model: str
+    timeout_seconds: float
+    classes: dict[str, str]  # each with its description
+
+
+class Cache(Struct, frozen=True):
+    enabled: bool = False
+    ttl_seconds: int = 3600
+    max_bytes: int = 64 * 2**20
+    embedder: Model | None = None
+
+
+class Budget(Struct, frozen=True):
+    day: Pico | None = None
+    month: Pico | None = None
+    requests_per_minute: int | None = None
+
+
 class Settings(Struct, frozen=True):
     mode: Mode = "off"
     default_bar: float | None = None
@@ -67,8 +94,12 @@ class Settings(Struct, frozen=True):
     reference_model: str | None = None
     weights: Weights = Weights()
     affinity_window_seconds: int = 300
-    adjustments: Literal["off", "observe", "auto"] = "observe"
-    adjustments_min_confidence: float = 0.7
+    escalation: bool = True
+    health_check_seconds: int = 60
+    cooldown_seconds: float = 15
+    adjustments: Mechanism = Mechanism("observe")
+    semantic_cache: Mechanism = Mechanism("off")
+    cache: Cache = Cache()
 
 
 class Conditions(Struct, frozen=True):
@@ -84,7 +115,7 @@ class Conditions(Struct, frozen=True):
     max_input_tokens: int | None = None
 
 
-class Policy(Struct, frozen=True):
+class Policy(Struct, frozen=True, cache_hash=True):
     when: Conditions = Conditions()
     allow_providers: frozenset[str] | None = None
     deny_providers: frozenset[str] = frozenset()
@@ -95,6 +126,7 @@ class Policy(Struct, frozen=True):
     block: str | None = None
     max_mode: Mode = "on"
     on_percent: int = 100
+    cache: bool | None = None
     names: tuple[str, ...] = ()  # its own, or those of the policies that it combines
 
 
@@ -104,3 +136,5 @@ class Snapshot(Struct, frozen=True):
     settings: Settings = Settings()
     scores: dict[str, dict[str, Score]] = {}  # by task class, then family
     policies: tuple[Policy, ...] = ()
+    budgets: dict[str, Budget] = {}  # by the key's name
+    classifier: Classifier | None = None

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from routing.scoring.decision import Penalty
+from routing.scoring.decision import Observation, Penalty
 from routing.scoring.field import Entrant, Field
 from routing.scoring.request import Signal
-from routing.scoring.snapshot import Settings, Strategy, Tier, Weights
+from routing.scoring.snapshot import Mechanism, Strategy, Tier, Weights
 
 STRATEGIES: dict[Strategy, Weights] = {
     "balanced": Weights(0.4, 0.2, 0.4),
@@ -43,20 +43,39 @@ def rank(field: Field, entrants: list[Entrant], weights: Weights) -> list[Entran
         stretch([entrant.model.quality_tier for entrant in entrants]),
         strict=True,
     )
-    ranked = []
     for entrant, cheapness, speed, quality in axes:
         model, row = entrant.model, entrant.row
         score = weights.cost * cheapness + weights.latency * speed + weights.quality * quality
         if model.id in signals:
-            row.penalty = penalty(signals[model.id], field.settings)
+            row.penalty = penalty(signals[model.id], field.settings.adjustments)
             if row.penalty and row.penalty.applied:
                 score -= row.penalty.total
         if model.id == last_model:
             row.affinity = True
             score += AFFINITY_BONUS
         row.score = round(score * 1e9) / 1e9  # so that float noise never breaks a tie
-        ranked.append((-row.score, -model.quality_tier, -model.latency_tier, model.id, entrant))
-    return [ranking[-1] for ranking in sorted(ranked)]
+    return sorted(entrants, key=place)
+
+
+def place(entrant: Entrant, penalty: float = 0) -> tuple[float, int, int, str]:
+    model = entrant.model
+    return penalty - (entrant.row.score or 0), -model.quality_tier, -model.latency_tier, model.id
+
+
+def observed(ranked: list[Entrant]) -> Observation | None:
+    """What the penalties that were only observed would have made of this ranking."""
+    withheld = {
+        entrant.model.id: penalty.total
+        for entrant in ranked
+        if (penalty := entrant.row.penalty) and penalty.total and penalty.confident and not penalty.applied
+    }
+    if not withheld:
+        return None
+    chosen, instead = (
+        ranked[0],
+        min(ranked, key=lambda entrant: place(entrant, withheld.get(entrant.model.id, 0))),
+    )
+    return Observation("adjustments", chosen.model.id, instead.model.id, instead.cost - chosen.cost)
 
 
 def stretch(values: Sequence[int]) -> list[float]:
@@ -83,12 +102,12 @@ def last_turns_model(field: Field) -> str | None:
     return None
 
 
-def penalty(signal: Signal, settings: Settings) -> Penalty | None:
-    if settings.adjustments == "off" or signal.samples < SAMPLE_FLOOR:
+def penalty(signal: Signal, mechanism: Mechanism) -> Penalty | None:
+    if mechanism.mode == "off" or signal.samples < SAMPLE_FLOOR:
         return None
     health = HEALTH_PENALTIES.get(signal.health, 0.0)
     reliability = RELIABILITY_PENALTY * signal.failure_rate
     latency = LATENCY_PENALTY * signal.slowness
-    confident = signal.samples / (signal.samples + SAMPLE_FLOOR) >= settings.adjustments_min_confidence
+    confident = signal.samples / (signal.samples + SAMPLE_FLOOR) >= mechanism.min_confidence
     total = min(health + reliability + latency, MOST_PENALTY)
-    return Penalty(health, reliability, latency, total, applied=settings.adjustments == "auto" and confident)
+    return Penalty(health, reliability, latency, total, mechanism.mode == "auto" and confident, confident)

@@ -3,7 +3,7 @@ import json
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from benchmark.grading import code, judge, text
+from benchmark.grading import code, judge, structured, text
 from benchmark.grading.answers import Answer, Call, Ungradable
 from benchmark.grading.checks import Check
 from benchmark.grading.grader import grade
@@ -95,6 +95,7 @@ def test_contains_takes_spellings_forbidden_phrases_and_a_length():
 
 def test_a_runaway_pattern_is_stopped(monkeypatch):
     monkeypatch.setattr(text, "REGEX_SECONDS", 0.05)
+    monkeypatch.setattr(structured, "SCHEMA_SECONDS", 0.05)
     assert "took more than" in graded("regex", r"^(a|aa)+$", "a" * 200 + "!").explanation
     schema = {"items": {"pattern": r"^(a|aa)+$"}}
     assert "could not be applied" in graded("schema", schema, json.dumps(["a" * 200 + "!"])).explanation

@@ -1,3 +1,4 @@
+import time
 from collections import Counter
 from datetime import timedelta
 
@@ -7,7 +8,8 @@ from django.db.models import F
 
 from benchmark.models import Attempt
 from models_registry.models import Score
-from routing.ledger.models import MEASURES, DailyTotal
+from routing.ledger.measures import Measures, Place
+from routing.ledger.rollups import add_totals
 from tests.support.actions import apply, import_scores
 from tests.support.bench import (
     decision_for,
@@ -24,8 +26,7 @@ from tests.support.rows import days_ago, model, score
 
 
 def requested(model_id, calls, task_class="sums"):
-    measures = dict.fromkeys(MEASURES, 0) | {"decisions": calls}
-    DailyTotal.objects.create(day=days_ago(0), task_class=task_class, requested=model_id, **measures)
+    add_totals([(time.time(), Place(task_class, model_id), Measures(decisions=calls))])
 
 
 def test_it_proves_the_cheapest_good_model_on_few_tasks_and_the_router_follows(school):

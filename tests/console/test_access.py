@@ -10,6 +10,7 @@ from console import urls
 from console.accounts.models import ApiKey, Change, User
 from console.actions import accounts
 from models_registry.models import Alias, Model, Provider
+from routing.models import Budget
 from routing.policies.models import Policy
 from tests.support.actions import apply
 from tests.support.bench import import_tasks, run_to_end, sums
@@ -28,6 +29,8 @@ ANALYST = {
     "models",
     "aliases",
     "policies",
+    "signals",
+    "budgets",
     "league",
     "runs",
     "run",
@@ -55,6 +58,7 @@ def addresses(db, upstream):
         models=[model("small", retires_on=days_ago(-5))],
         aliases=[{"name": "fast", "model": "small"}],
         policies=[{"name": "thrifty", "preferred_tier": "economy"}],
+        budgets=[{"daily_usd": 5}],
     )
     accounts.create_key("test", ApiKey(name="app"))
     accounts.add_user("test", User(email="other@example.com", role="client_admin"), None)
@@ -62,6 +66,7 @@ def addresses(db, upstream):
     run_to_end(plan="full")
     tables = {
         "policy": Policy,
+        "budget": Budget,
         "task": Task,
         "run": Run,
         "attempt": Attempt,
@@ -72,7 +77,7 @@ def addresses(db, upstream):
         "user": User,
         "change": Change,
     }
-    pks = {name: table.objects.first().pk for name, table in tables.items()}
+    pks = {name: table.objects.first().pk for name, table in tables.items()} | {"mechanism": "adjustments"}
     return {
         page.name: "/" + re.sub("<.*?>", str(pks.get(page.name.split("-")[0], "sums")), str(page.pattern))
         for page in PAGES
@@ -125,7 +130,10 @@ def test_every_route_checks_the_key_and_its_role(client, key_for, method, path):
     refused = {
         role for role in ("client_admin", "operator", "analyst", "caller") if status(key_for(role)) == 403
     }
-    assert refused == ({"operator", "analyst", "caller"} if method == "PATCH" else {"caller"})
+    if path.endswith("/outcome"):
+        assert refused == {"operator", "analyst"}
+    else:
+        assert refused == ({"operator", "analyst", "caller"} if method == "PATCH" else {"caller"})
 
 
 def test_a_session_reads_the_api_but_needs_its_csrf_token_to_write(admin):

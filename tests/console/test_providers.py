@@ -34,7 +34,7 @@ def test_a_saved_connection_shows_its_last_test(admin, url, upstream):
     assert "Connected" in admin.get("/providers/").text
     upstream.api_key = "rotated"
     assert "refused the credential" in admin.post(f"{url}test/", follow=True).text
-    assert Provider.objects.get().test_error
+    assert "Error" in admin.get("/providers/").text
 
 
 def test_a_credential_is_encrypted_and_never_shown_again(admin, url):

@@ -6,6 +6,9 @@ import tomli_w
 from tests.support.install import Install, bearer, eventually, free_port
 from tests.support.rows import model, provider, score
 
+# So that no test of the shared gateway changes the next one's decisions.
+STATELESS = {"cooldown_seconds": 0, "health_check_seconds": 0}
+
 
 class Gateway(Install):
     """`auto` goes to small, then mid, then big. With a task class, big moves to small, then mid."""
@@ -53,7 +56,7 @@ def running_gateway(tmp_path_factory, scripted_provider):
             model("sleeping", enabled=False),
         ],
         "aliases": [{"name": "best", "model": "big"}],
-        "routing": {"mode": "on", "default_bar": 0.8, "reference_model": "big"},
+        "routing": {"mode": "on", "default_bar": 0.8, "reference_model": "big", **STATELESS},
     }
     gateway.apply(tomli_w.dumps(config))
     scores = [score("small"), score("mid")]

@@ -128,9 +128,10 @@ def test_when_every_model_fails_the_error_is_final(gateway, upstream):
 
 
 def test_a_pinned_model_has_no_backup_and_its_rate_limit_is_passed_on(gateway, upstream):
-    upstream.scripts["small"] = error(429, headers={"Retry-After": "7"})
-    response = gateway.call("small", routing={"pin": True})
-    assert (response.status_code, response.headers["retry-after"], upstream.called) == (429, "7", ["small"])
+    upstream.scripts["org/reasoner"] = error(429, headers={"Retry-After": "7"})
+    response = gateway.call("org/reasoner", routing={"pin": True})
+    assert (response.status_code, response.headers["retry-after"]) == (429, "7")
+    assert upstream.called == ["org/reasoner"]
 
 
 def test_a_providers_refusal_of_its_key_is_not_shown_as_the_callers(gateway, upstream):

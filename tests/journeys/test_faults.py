@@ -1,7 +1,6 @@
 import contextlib
 import os
 import signal
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,8 +9,8 @@ import httpx2
 import pytest
 import tomli_w
 
-from tests.support.install import Install, eventually, free_port, program
-from tests.support.provider import DONE, HANG, USAGE, Reply, answer, chunk, completion, frame, stream
+from tests.support.install import Install, eventually
+from tests.support.provider import DONE, HANG, USAGE, Reply, answer, chunk, completion, error, frame, stream
 from tests.support.rows import model, provider
 
 
@@ -104,17 +103,6 @@ def test_several_gateway_processes_need_redis(install):
     assert "already running" in install.run("serve", "--port", "0", check=False).stderr
 
 
-@pytest.fixture
-def redis(tmp_path):
-    port = free_port()
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
-        next(line for line in server.stdout if "Ready to accept" in line)
-        server.url = f"redis://127.0.0.1:{port}"
-        yield server
-        server.kill()
-
-
 def test_gateways_that_share_redis_share_conversations_and_obey_a_switch(install, key, redis, request):
     install.env["REDIS_URL"] = redis.url
     second = Install(install.home, REDIS_URL=redis.url)
@@ -132,3 +120,44 @@ def test_gateways_that_share_redis_share_conversations_and_obey_a_switch(install
         eventually(lambda gateway=gateway: gateway.chat(key, "small").status_code == 404)
     redis.kill()
     assert second.chat(key, **conversation).is_success
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_after_a_sigkill_the_enforced_spend_is_the_ledgers(install, upstream, key, shared, request):
+    if shared:
+        install.env["REDIS_URL"] = request.getfixturevalue("redis").url
+    install.apply("[[budgets]]\ndaily_usd = 0.01")
+    upstream.scripts["slow"] = Reply([HANG])
+    install.start()
+    assert install.chat(key, "small", max_tokens=20).is_success
+    with ThreadPoolExecutor() as pool:
+        pool.submit(install.chat, key, "slow", max_tokens=20)
+        eventually(lambda: "slow" in upstream.called)
+        install.kill()
+    install.start()
+    eventually(lambda: "$0.00126 is spent. This call" in install.chat(key, "small").text)
+    assert install.api("/routing", key).json()["totals"]["cost_usd"] == pytest.approx(0.00126, abs=5e-6)
+
+
+def test_while_redis_is_away_only_calls_without_a_limit_flow(install, key, redis):
+    install.env["REDIS_URL"] = redis.url
+    limited = install.key("caller")
+    install.apply("[[budgets]]\nkey = 'caller'\ndaily_usd = 5")
+    install.start()
+    assert install.chat(limited).is_success
+    redis.kill()
+    assert install.chat(limited).json()["error"]["code"] == "limits_unavailable"
+    assert install.chat(key).is_success
+
+
+def test_the_scheduler_finds_a_provider_down_and_up_again(install, upstream, key):
+    def health():
+        return {row["health"] for row in install.api("/routing/signals", key).json()["models"]}
+
+    install.apply("[routing]\nhealth_check_seconds = 2")
+    upstream.listing = error(503)
+    install.start()
+    eventually(lambda: health() == {"down"}, 60)
+    upstream.listing = ["small"]
+    eventually(lambda: "down" not in health(), 60)
+    assert upstream.calls == []

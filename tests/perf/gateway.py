@@ -88,14 +88,14 @@ def portkey(package):
 
 
 @contextmanager
-def pointsman(folder, mock_url):
+def pointsman(home, mock_url, **more):
     """Auth, evidence routing over 24 models and the ledger are on. The writer shares the gateway's core."""
-    install = Install(folder / "home", [*GATEWAY_CORE, sys.executable, "-m", "console"])
+    install = Install(home, [*GATEWAY_CORE, sys.executable, "-m", "console"])
     kinds = ("plain", "stream")
     # The class decides which half of the mock answers: only that half's models clear its bar.
     models = [model(f"m{n}", n + 1, 2 * n + 2, kinds[n % 2]) for n in range(MODELS)]
     config = {"providers": [provider(kind, f"{mock_url}/{kind}") for kind in kinds], "models": models}
-    install.apply(tomli_w.dumps(config | {"routing": {"mode": "on", "default_bar": 0.8}}))
+    install.apply(tomli_w.dumps(config | {"routing": {"mode": "on", "default_bar": 0.8}} | more))
     scores = [
         score(each["key"], 0.95 if each["provider"] == kind else 0.5, task_class=kind)
         for each in models
@@ -107,6 +107,11 @@ def pointsman(folder, mock_url):
         yield install.start()
     finally:
         install.kill()
+
+
+def request_of(size, streamed):
+    messages = [{"role": "user", "content": (SENTENCE * size)[:size]}]
+    return {"model": f"m{MODELS - 1}", "messages": messages, "stream": streamed}
 
 
 def load(folder, url, headers, body, connections, seconds):
@@ -136,7 +141,7 @@ def main():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         mock_url = stack.enter_context(mock(folder))
         peer_url = stack.enter_context(portkey(options.portkey))
-        ours = stack.enter_context(pointsman(folder, mock_url))
+        ours = stack.enter_context(pointsman(folder / "home", mock_url))
         answered, longest_lag = 0, 0.0
 
         def recorded():
@@ -145,8 +150,7 @@ def main():
         print("| Measure | Pointsman | Portkey | Ratio |\n|---|---|---|---|")
         for name, (size, streamed, connections) in CASES.items():
             kind = "stream" if streamed else "plain"
-            messages = [{"role": "user", "content": (SENTENCE * size)[:size]}]
-            body = {"model": f"m{MODELS - 1}", "messages": messages, "stream": streamed}
+            body = request_of(size, streamed)
             to_peer = {"x-portkey-provider": "openai", "x-portkey-custom-host": f"{mock_url}/{kind}"}
             targets = [
                 (f"{ours.url}/v1", bearer(ours.admin) | {"X-Pointsman-Task-Class": kind}),

@@ -1,43 +1,29 @@
-import asyncio
 from types import SimpleNamespace
 
-import pytest
-
-from models_registry.adapters.base import Endpoint
-from models_registry.adapters.upstream import Upstream
-from routing.execution.call import Call, LedgerUnavailable
-from routing.execution.chat import Chat
-from routing.ledger.record import Record
-from routing.scoring.request import Request
-from tests.support.scoring import NOW, ask, model, snapshot
+from tests.support.rig import refusal
 
 
-def run(upstream, room_for_lines):
-    lines = []
+def with_room_for(lines, rig):
+    written = []
 
     def append(record):
-        if len(lines) == room_for_lines:
+        if len(written) == lines:
             raise OSError("No space left on device")
-        lines.append(record)
+        written.append(record)
 
-    async def call():
-        field = snapshot([model("a")])
-        chat = Chat.read({"model": "auto", "messages": [{"role": "user", "content": "Hello"}]}, 60)
-        record = Record("id", NOW, 0, Request(), ask(field))
-        sink = SimpleNamespace(hold=lambda: SimpleNamespace(append=append, release=lambda: None))
-        async with Upstream() as client:
-            endpoints = {"p": Endpoint("openai_compatible", upstream.url)}
-            return await Call(record, chat, field.models, endpoints).run(client, sink, None)
-
-    return asyncio.run(call())
+    rig.services.sink = SimpleNamespace(hold=lambda: SimpleNamespace(append=append, release=lambda: None))
 
 
-def test_a_call_whose_intent_cannot_be_recorded_is_not_made(upstream):
-    with pytest.raises(LedgerUnavailable):
-        run(upstream, room_for_lines=0)
-    assert upstream.calls == []
+def test_a_call_whose_intent_cannot_be_recorded_is_not_made_and_holds_nothing(rig, upstream):
+    rig.apply(budgets=[{"daily_usd": 0.002, "requests_per_minute": 1}])
+    sink = rig.services.sink
+    with_room_for(0, rig)
+    assert (refusal(rig.call(max_tokens=20)), upstream.calls) == ((503, "ledger_unavailable"), [])
+    rig.services.sink = sink
+    assert rig.call(max_tokens=20).is_success
 
 
-def test_an_answer_that_was_paid_for_is_delivered_though_the_disk_has_filled(upstream, caplog):
-    assert b"Hello from a" in run(upstream, room_for_lines=1).ending
+def test_an_answer_that_was_paid_for_is_delivered_though_the_disk_has_filled(rig, caplog):
+    with_room_for(1, rig)
+    assert "Hello from small" in rig.call().text
     assert "could not be recorded" in caplog.text

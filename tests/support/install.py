@@ -98,9 +98,8 @@ class Install:
         """The ID of the server's process that runs that module."""
         tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
         children = [pid for each in tasks for pid in (each / "children").read_text().split()]
-        return next(
-            (int(pid) for pid in children if module in Path(f"/proc/{pid}/cmdline").read_text()), None
-        )
+        running = [int(pid) for pid in children if module in Path(f"/proc/{pid}/cmdline").read_text()]
+        return running[0] if running else None
 
     def sdk(self, key):
         return openai.OpenAI(base_url=f"{self.url}/v1", api_key=key, max_retries=0)

@@ -78,6 +78,8 @@ class ScriptedProvider:
         self.listing = []  # IDs or whole entries, or a `Reply`
         self.pages = {}  # other paths, to their `Reply`
         self.scripts = {}  # by model: a `Reply` for every call, or a function of the call's body
+        self.vectors = {}  # by text
+        self.embedded = []
         self.calls = []
         self.headers = []
         self.connections = set()
@@ -114,6 +116,15 @@ class ScriptedProvider:
             )
         if self.api_key and request.headers.get("Authorization") != f"Bearer {self.api_key}":
             return error(401, f"Incorrect API key: {request.headers.get('Authorization')}")
+        if request.path == "/v1/embeddings":
+            text = (await request.json())["input"]
+            self.embedded.append(text)
+            vector = self.vectors.get(text)
+            return (
+                answer({"data": [{"embedding": vector}], "usage": {"prompt_tokens": 10}})
+                if vector
+                else error(500)
+            )
         if request.path != "/v1/chat/completions":
             return error(404)
         body = await request.json()

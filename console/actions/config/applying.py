@@ -8,9 +8,10 @@ from django.db import transaction
 
 from console.accounts import changes
 from console.accounts.models import Change
-from console.actions import policies, problems
+from console.actions import budgets, policies, problems
 from console.actions.config.schema import (
     AliasEntry,
+    BudgetEntry,
     ModelEntry,
     PolicyEntry,
     ProviderEntry,
@@ -23,6 +24,7 @@ from models_registry import names
 from models_registry.facts import Facts
 from models_registry.models import Alias, Model, Provider
 from models_registry.models.model import ENABLED, UNPRICED
+from routing.models import Budget
 from routing.options import merge
 from routing.policies.models import Policy
 from routing.policies.rule import Rule
@@ -51,6 +53,9 @@ def apply(actor: str, raw: bytes, dry_run: bool = False) -> tuple[list[Change], 
             with problems.at(f"{problems.place('policies', index)} ({policy.name})"):
                 apply_policy(actor, policy)
         policies.put_in_order(actor, [policy.name for policy in file.policies])
+        for index, budget in enumerate(file.budgets):
+            with problems.at(problems.place("budgets", index)):
+                apply_budget(actor, budget)
         with problems.at("routing"):
             change_settings(actor, file.routing)
         result = list(Change.objects.filter(id__gt=last_change).reverse()), warnings()
@@ -111,6 +116,16 @@ def apply_policy(actor: str, entry: PolicyEntry) -> None:
     changes.save(actor, policies.draft(policy, rule))
 
 
+def apply_budget(actor: str, entry: BudgetEntry) -> None:
+    budget = Budget.objects.filter(key=entry.key).first() or Budget()
+    for name in entry.model_fields_set:
+        setattr(budget, name, getattr(entry, name))
+    if not budget.is_empty:
+        changes.save(actor, budget)
+    elif budget.pk:
+        changes.delete(actor, Budget.objects.get(pk=budget.pk))
+
+
 def warnings() -> list[str]:
     keyless = [
         f"{provider.api_key_env} is not set, so {provider} has no key unless the server is started with it."
@@ -123,4 +138,5 @@ def warnings() -> list[str]:
         *keyless,
         *(f"{model} is enabled, but gets no calls until it has a price." for model in unpriced),
         *(f"Policy {name}: {warning}" for name, warning in doubtful.items()),
+        *budgets.warnings(),
     ]

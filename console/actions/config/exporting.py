@@ -3,10 +3,10 @@ from typing import Any
 
 import tomli_w
 
-from console.actions.config.schema import LongContextEntry, ModelFields, ProviderEntry
+from console.actions.config.schema import BudgetEntry, LongContextEntry, ModelFields, ProviderEntry
 from models_registry.models import Alias, Model, Provider
 from models_registry.money import plain
-from routing.models import RoutingSettings
+from routing.models import Budget, RoutingSettings
 from routing.options import Strict
 from routing.policies.models import Policy
 
@@ -19,6 +19,7 @@ def export() -> str:
         "models": [model_entry(model) for model in sorted(models, key=lambda model: not model.enabled)],
         "aliases": [{"name": alias.name, "model": alias.target} for alias in Alias.objects.all()],
         "policies": [policy_entry(policy) for policy in Policy.objects.all()],
+        "budgets": [entry_of(budget, BudgetEntry) for budget in Budget.objects.all()],
         "routing": RoutingSettings.load().options.model_dump(exclude_none=True),
     }
     keyed = Provider.objects.filter(api_key_env="").exclude(sealed_api_key="")

@@ -89,11 +89,26 @@ class PolicyEntry(Strict):
     enabled: bool = True
 
 
+class BudgetEntry(Strict):
+    """With no key it is the workspace's."""
+
+    key: str = ""
+    daily_usd: Decimal | None = None
+    monthly_usd: Decimal | None = None
+    requests_per_minute: int | None = None
+
+    @field_validator("daily_usd", "monthly_usd", "requests_per_minute", mode="before")
+    @classmethod
+    def empty_clears(cls, value: Any) -> Any:
+        return None if value == "" else value
+
+
 class ConfigFile(Strict):
     providers: list[ProviderEntry] = []
     models: list[ModelEntry] = []
     aliases: list[AliasEntry] = []
     policies: list[PolicyEntry] = []
+    budgets: list[BudgetEntry] = []
     routing: dict[str, Any] = {}
 
 
@@ -111,6 +126,7 @@ def read(raw: bytes) -> ConfigFile:
         "models": [f"{entry.provider}/{entry.key}" for entry in file.models],
         "aliases": [entry.name for entry in file.aliases],
         "policies": [entry.name for entry in file.policies],
+        "budgets": [entry.key or "the workspace" for entry in file.budgets],
     }.items():
         with problems.at(table):
             refuse_repeats(entries)

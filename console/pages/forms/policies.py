@@ -45,6 +45,10 @@ class PolicyForm(Versioned, forms.Form):
         label="Hold the router at", required=False, choices=choices(("shadow", "off"), "No hold")
     )
     on_percent = forms.IntegerField(label="On for % of conversations", required=False)
+    cache = forms.NullBooleanField(
+        label="Response cache",
+        widget=forms.Select(choices=[("", "As it is"), ("True", "On"), ("False", "Off")]),
+    )
     block = forms.CharField(label="Block, with this message", required=False)
 
     def __init__(self, data: Any, policy: Policy) -> None:

@@ -12,10 +12,11 @@ from console.pages.forms.models import enabled_ids
 from console.pages.forms.widgets import ModelTicks, choices, model_choice
 from models_registry.models import Score
 from routing.models import RoutingSettings
-from routing.options import ClassOptions, RoutingOptions, WeightOptions
+from routing.options import ClassOptions, RoutingOptions
 from routing.scoring.snapshot import AUTO, Mode, Strategy
 
 REQUEST_JSON = re.compile(r'[{\[].*"(?:model|messages|role)"\s*:', re.DOTALL)
+GROUPS = ("weights", "classifier", "cache")
 SHARE = {"min": 0, "max": 1, "step": "any", "placeholder": "0 to 1"}
 
 
@@ -30,6 +31,7 @@ class ClassForm(forms.Form):
     max_latency_ms = forms.IntegerField(label="Slowest p95 (ms)", required=False)
     pin = forms.CharField(required=False, widget=model_input("None"))
     escalate_to = forms.CharField(required=False, widget=model_input("The reference"))
+    description = forms.CharField(label="What the classifier is told that it is", required=False)
 
     def clean(self) -> None:
         name = self.cleaned_data.get("name")
@@ -37,7 +39,7 @@ class ClassForm(forms.Form):
         if has_values and not name:
             self.add_error("name", "Name the class, or clear its other fields to remove it.")
         elif name and not has_values and not self.initial:
-            self.add_error("name", "Give it a bar, a pin or a limit. A class needs no entry to be used.")
+            self.add_error("name", "Give it at least one setting. A class needs no entry to be used.")
 
 
 class ClassFormSet(forms.BaseFormSet[ClassForm]):
@@ -69,12 +71,28 @@ class SettingsForm(Versioned, forms.Form):
     affinity_window_seconds = forms.IntegerField(
         label="Affinity window (seconds)", help_text="For this long, a conversation's last model gets +0.05."
     )
+    escalation = forms.BooleanField(
+        label="Escalate bad answers",
+        required=False,
+        help_text="If a moved call's answer is empty or malformed, or its caller rejects it, ask the target.",
+    )
+    classifier_model = forms.CharField(label="Model", required=False, widget=model_input("None"))
+    classifier_timeout_ms = forms.IntegerField(label="Time-out (ms)")
+    health_check_seconds = forms.IntegerField(
+        label="Check providers every (seconds)", help_text="Checks cost no tokens. 0 stops them."
+    )
+    cooldown_seconds = forms.IntegerField(
+        label="Cooldown (seconds)", help_text="After a 429 that does not say how long to wait."
+    )
+    cache_enabled = forms.BooleanField(label="Cache replies for the whole workspace", required=False)
+    cache_ttl_seconds = forms.IntegerField(label="Keep them for (seconds)")
+    cache_max_mb = forms.IntegerField(label="Keep at most (MiB)")
 
     def __init__(self, data: Any, settings: RoutingSettings) -> None:
         self._options = options = settings.options
-        weights = {f"weights_{axis}": weight for axis, weight in options.weights}
+        grouped = {f"{group}_{name}": value for group in GROUPS for name, value in getattr(options, group)}
         super().__init__(
-            data, initial=options.model_dump() | weights | {"residency": ", ".join(options.residency)}
+            data, initial=options.model_dump() | grouped | {"residency": ", ".join(options.residency)}
         )
         self.remember(settings)
 
@@ -113,10 +131,12 @@ class SettingsForm(Versioned, forms.Form):
             values = {name: row.get(name) for name in ClassOptions.model_fields}
             if any(value not in (None, "") for value in values.values()):
                 classes[row["name"].lower()] = values
-        return {name: given[name] for name in RoutingOptions.model_fields if name in given} | {
-            "weights": {axis: given[f"weights_{axis}"] for axis in WeightOptions.model_fields},
-            "classes": classes,
+        groups = {
+            group: {name: given[f"{group}_{name}"] for name, _ in getattr(self._options, group)}
+            for group in GROUPS
         }
+        plain = {name: given[name] for name in RoutingOptions.model_fields if name in given}
+        return plain | groups | {"classes": classes}
 
 
 class CheckForm(forms.Form):

@@ -1,7 +1,7 @@
 import pytest
 
 from routing.scoring.request import Signal, Turn
-from routing.scoring.snapshot import Policy, Weights
+from routing.scoring.snapshot import Mechanism, Policy, Weights
 from tests.support.scoring import NOW, ask, model, route, rows, snapshot
 
 EXAMPLE = [
@@ -76,7 +76,7 @@ def test_affinity_never_overrides_a_clear_lead():
     ],
 )
 def test_penalties_apply_only_in_auto_and_with_enough_samples(mode, signal, score):
-    decision = ask(snapshot(EXAMPLE, adjustments=mode), signals={"p/gpt-5-mini": signal})
+    decision = ask(snapshot(EXAMPLE, adjustments=Mechanism(mode)), signals={"p/gpt-5-mini": signal})
     assert rows(decision)["gpt-5-mini"].score == score
 
 

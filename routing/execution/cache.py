@@ -1,0 +1,155 @@
+"""One call's use of the response cache: the same request first, and then one that means the same."""
+
+import re
+import time
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from models_registry.adapters import openai_answers, openai_forms
+from models_registry.adapters.base import Transcript
+from models_registry.prices import Usage
+from routing.execution.chat import Chat
+from routing.execution.continuity import digest
+from routing.execution.errands import Errands
+from routing.execution.flaws import flaw_in
+from routing.execution.store import Shelf
+from routing.ledger.record import Hit, Record
+from routing.scoring.decision import Observation
+from routing.scoring.snapshot import Model, Snapshot
+
+MOST_REPLY_BYTES = 2**20
+MOST_STREAM_BYTES = 16 * 2**20
+DELIVERY = ("stream", "stream_options")
+# An embedding model reads only the start of a long text, and hardly tells one number from another.
+MOST_SIMILAR_CHARACTERS = 1000
+WITH_A_DIGIT = re.compile(r"\S*\d\S*(?<![.,;:!?])")
+NO_CONFIDENCE = 0.9  # the similarity at which a hit's confidence is 0; at 1 it is 1
+MOST_NEIGHBOURS = 5
+
+
+class Stored(Struct):
+    decision: str
+    at: float
+    model: str
+    owner: str
+    usage: Usage
+    body: bytes
+
+
+def owner_of(model: Model) -> str:
+    """It changes when a model is enabled again, so that nothing cached before it was disabled comes back."""
+    return f"{model.id} {model.enabled_at}"
+
+
+class Cache:
+    def __init__(self, record: Record, chat: Chat, caller: str, snapshot: Snapshot, shelf: Shelf) -> None:
+        """`caller` tells keys apart even if they share a name."""
+        self._record, self._chat, self._caller = record, chat, caller
+        self._snapshot, self._shelf = snapshot, shelf
+        self._key = self._digest(chat.body)
+        self._frames = bytearray()
+        self._neighbourhood, self._row = "", b""
+        self._would_serve: Stored | None = None
+
+    def _digest(self, body: dict[str, Any], *more: Any) -> str:
+        """The order of a schema's properties shapes a reply, so only the top level is sorted."""
+        decision = self._record.decision
+        shaping = sorted((name, value) for name, value in body.items() if name not in DELIVERY)
+        # A retry takes the place of the answer that its caller rejected.
+        return digest(
+            "reply", self._caller, decision.passed_over or decision.chosen, decision.max_cost, shaping, more
+        )
+
+    async def find(self, errands: Errands) -> tuple[Stored, float | None] | None:
+        if self._record.request.escalate_from:
+            return None
+        if stored := await self._usable(self._key):
+            return stored, None
+        similar = await self._similar(errands)
+        if similar and self._snapshot.settings.semantic_cache.mode == "observe":
+            self._would_serve = similar[0]
+            return None
+        return similar
+
+    async def _usable(self, key: str) -> Stored | None:
+        """Only from a model that this very call could have been answered by."""
+        if not (packed := await self._shelf.get(key)):
+            return None
+        stored, decision = msgspec.msgpack.decode(packed, type=Stored), self._record.decision
+        fresh = time.time() - stored.at < self._snapshot.settings.cache.ttl_seconds
+        allowed = stored.model in decision.route or stored.model == decision.escalate_to
+        return (
+            stored
+            if fresh and allowed and stored.owner == owner_of(self._snapshot.models[stored.model])
+            else None
+        )
+
+    async def _similar(self, errands: Errands) -> tuple[Stored, float] | None:
+        """All but the wording of the last message must be the same."""
+        chat, settings = self._chat, self._snapshot.settings
+        embedder, text = settings.cache.embedder, chat.messages[-1].text
+        plain = chat.messages[-1].role == "user" and "tools" not in chat.needs and not chat.attachments
+        if not (embedder and plain and 0 < len(text) <= MOST_SIMILAR_CHARACTERS):
+            return None
+        if not (vector := await errands.embed(embedder, text)):
+            return None
+        from routing.execution import neighbours  # slow to import, and mostly not needed
+
+        *earlier, last = chat.body["messages"]
+        rest = chat.body | {"messages": [*earlier, last | {"content": ""}]}
+        self._neighbourhood = self._digest(rest, WITH_A_DIGIT.findall(text), embedder.id, len(vector))
+        self._row = neighbours.packed(self._key, vector)
+        least = round(NO_CONFIDENCE + (1 - NO_CONFIDENCE) * settings.semantic_cache.min_confidence, 4)
+        index = await self._shelf.get(self._neighbourhood) or b""
+        for similarity, key in neighbours.nearest(index, self._row, least)[:MOST_NEIGHBOURS]:
+            if stored := await self._usable(key):
+                return stored, similarity
+        return None
+
+    def serve(self, stored: Stored, similarity: float | None) -> Transcript:
+        self._record.hit, self._record.served_by = (
+            Hit(stored.decision, stored.usage, similarity),
+            stored.model,
+        )
+        transcript = Transcript(ending=stored.body)
+        openai_answers.read(stored.body, transcript)
+        if "streaming" in self._chat.needs:
+            with_usage = (self._chat.body.get("stream_options") or {}).get("include_usage")
+            transcript.ending = openai_forms.streamed(stored.body, bool(with_usage))
+        return transcript
+
+    def overhear(self, frames: bytes) -> None:
+        if len(self._frames) <= MOST_STREAM_BYTES:
+            self._frames += frames
+
+    async def keep(self, answer: Transcript) -> None:
+        record, final, body = self._record, self._record.final, answer.ending or b""
+        if not (final and final.usage) or len(self._frames) > MOST_STREAM_BYTES:
+            return
+        if "streaming" in self._chat.needs:
+            body = openai_forms.whole(bytes(self._frames) + body, final.usage)
+        if self._would_serve:
+            same = said_in(self._would_serve.body) == said_in(body)
+            record.observed = Observation("semantic_cache", final.model, "", -final.cost, same)
+        if len(body) > MOST_REPLY_BYTES or await flaw_in(body, self._chat):
+            return
+        owner = owner_of(self._snapshot.models[final.model])
+        stored = Stored(record.id, time.time(), final.model, owner, final.usage, body)
+        await self._put(self._key, msgspec.msgpack.encode(stored), owner)
+        if self._row and not self._would_serve:
+            from routing.execution import neighbours
+
+            index = await self._shelf.get(self._neighbourhood) or b""
+            await self._put(self._neighbourhood, neighbours.with_row(index, self._row), owner)
+
+    async def _put(self, key: str, value: bytes, owner: str) -> None:
+        cache = self._snapshot.settings.cache
+        if len(value) <= cache.max_bytes // 2:
+            await self._shelf.put(key, value, owner, cache.ttl_seconds, cache.max_bytes)
+
+
+def said_in(body: bytes) -> list[str]:
+    choices = openai_answers.read(body, Transcript()).choices or ()
+    return " ".join(str(choice.message.content) for choice in choices if choice.message).casefold().split()

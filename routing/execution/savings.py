@@ -1,0 +1,50 @@
+"""What a finished call would have cost on other models."""
+
+from collections.abc import Mapping
+
+from models_registry.money import Pico
+from models_registry.prices import Prices, Usage
+from routing.ledger.record import Record
+from routing.scoring.snapshot import Model
+
+
+def compare(record: Record, models: Mapping[str, Model]) -> None:
+    decision, final = record.decision, record.final
+    if not (final or record.hit or record.errands):
+        return
+    if not (decision.reference and decision.strongest):  # it was refused once its class was known
+        record.reference_cost = record.strongest_cost = 0
+        return
+    record.reference_prices = models[decision.reference.model].prices
+    record.reference_cost = cost_on(record.reference_prices, record)
+    record.strongest_cost = cost_on(models[decision.strongest].prices, record)
+    if decision.bar is not None:
+        record.quality = next(
+            (row.quality for row in decision.candidates if row.id == record.served_by), None
+        )
+    if decision.shadow and decision.shadow.chosen and final and final.status == "ok" and final.usage:
+        prices = models[decision.shadow.chosen].prices
+        moved = prices and decision.shadow.chosen != decision.chosen
+        record.shadow_saving = final.cost - prices.charge(final.usage) if prices and moved else 0
+
+
+def cost_on(prices: Prices | None, record: Record) -> Pico | None:
+    final, request = record.final, record.request
+    if prices is None:
+        return None
+    if record.hit:
+        usage = record.hit.usage
+        return prices.cost(usage.input, usage.output, usage.cached + usage.cache_write)
+    if final is None or record.decision.passed_over:  # the other model would have been asked only once
+        return 0
+    switched = request.turns and request.turns[-1].model != final.model and not request.pin
+    cost = cost_elsewhere(
+        prices, final.usage or Usage(), request.unbroken_prefix(record.at) if switched else 0
+    )
+    return min(cost, final.cost) if final.status == "failed" else cost  # no answer, no saving
+
+
+def cost_elsewhere(prices: Prices, usage: Usage, lost_prefix: int) -> Pico:
+    """What was cached here counts as cached there, and so does a prefix that a switch of model threw away."""
+    cached = min(max(usage.cached, lost_prefix), usage.input)
+    return prices.cost(usage.input, usage.output, cached, min(usage.cache_write, usage.input - cached))

@@ -1,0 +1,76 @@
+"""Adds records to the tables that pages and signals read, so that neither has to read the records."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from math import log
+from typing import Any, TypeVar
+
+from routing.ledger.measures import Measures, Place
+from routing.ledger.models import CUTS, DAY, QUARTER_HOUR, ModelDay, ObservedDay, Total
+from routing.ledger.record import Attempt, Record
+from routing.ledger.sql import add_up
+
+START_UP_TOKENS = 50  # the wait for the first token is about that for this many more
+
+Group = TypeVar("Group")
+
+
+def add_totals(items: Iterable[tuple[float, Place, Measures]]) -> None:
+    calls = defaultdict(list)
+    for at, place, measures in items:
+        calls[floored(at, QUARTER_HOUR), place].append(measures)
+    quarters: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+    for (start, place), sums in summed(calls).items():
+        for cut, kept in CUTS.items():
+            narrowed = [getattr(place, name) if name in kept else "" for name in Place._fields]
+            quarters[QUARTER_HOUR, start, cut, *narrowed].append(sums)
+    totals, days = summed(quarters), defaultdict(list)
+    for (_, start, *rest), sums in totals.items():
+        days[DAY, floored(start, DAY), *rest].append(sums)
+    add_up(Total, ("span", "start", "cut", *Place._fields), Measures._fields, totals | summed(days))
+
+
+def add_model_days(records: Iterable[Record]) -> None:
+    days: dict[tuple[int, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
+    for record in records:
+        for attempt in record.attempts:
+            if attempt.status == "ok":
+                day = days[floored(record.at, DAY), attempt.model]
+                day[0] += 1
+                day[2] += log(pace(attempt))
+            elif is_providers_fault(attempt):
+                day = days[floored(record.at, DAY), attempt.model]
+                day[1] += 1
+                day[3] = max(day[3], attempt.cooling_until or 0)
+    add_up(ModelDay, ("start", "model"), ("answers", "failures", "log_pace"), days, ("cooling_until",))
+
+
+def pace(attempt: Attempt) -> float:
+    """Milliseconds a token, so that long answers do not look slow."""
+    return max(attempt.latency_ms or 0, 1) / (
+        START_UP_TOKENS + (attempt.usage.output if attempt.usage else 0)
+    )
+
+
+def is_providers_fault(attempt: Attempt) -> bool:
+    """Some providers answer 403 to a prompt that they will not take."""
+    return attempt.failure not in (None, "bad_request", "overflow") and attempt.http_status != 403
+
+
+def add_observations(records: Iterable[Record]) -> None:
+    moves = defaultdict(list)
+    for record in records:
+        for seen in (record.decision.observed, record.observed):
+            if seen:
+                move = floored(record.at, DAY), seen.mechanism, seen.model, seen.instead
+                moves[move].append((1, seen.cost_change, seen.same_answer))
+    sums = ("calls", "cost_change", "same_answers")
+    add_up(ObservedDay, ("start", "mechanism", "model", "instead"), sums, summed(moves))
+
+
+def summed(groups: dict[Group, list[Any]]) -> dict[Group, Sequence[int]]:
+    return {group: list(map(sum, zip(*rows, strict=True))) for group, rows in groups.items()}
+
+
+def floored(moment: float, span: int) -> int:
+    return int(moment // span) * span
