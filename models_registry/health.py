@@ -25,7 +25,7 @@ SLOW_TIMES_MEDIAN = 3
 NOISE_MS = 50  # quicker checks all count as this, or jitter on a fast link would look like trouble
 SILENT = ("unreachable", "timeout", "cut_off")
 # A wrong address or key fails a call just as it fails the listing.
-BROKEN = (*SILENT, "denied", "not_found", "no_credit")
+BROKEN = (*SILENT, "denied", "not_found", "no_credit", "bad_reply")
 MEANINGS: dict[State, str] = {
     "up": "The last check passed. No penalty.",
     "degraded": "The last check failed, or their p95 is over three times their median. Half the penalty.",
@@ -54,7 +54,7 @@ async def examine(upstream: Upstream, endpoint: Endpoint, doubt_key: bool) -> Re
         fault = None
     elif fault.failure not in SILENT and (fault.failure != "server_error" or fault.status == 501):
         refusal = await upstream.probe(endpoint)
-        fault = fault if refusal is None else refusal if refusal.failure in BROKEN else None
+        fault = refusal if refusal and refusal.failure in BROKEN else None
     if fault is None:
         return Result(Check(latency_ms=latency_ms), models)
     return Result(

@@ -54,10 +54,10 @@ class Upstream:
     async def probe(self, endpoint: Endpoint) -> ProviderError | None:
         """How it turns down a call that is too empty to cost anything."""
         try:
-            await self._fetch(endpoint, KINDS[endpoint.kind].adapter.credential_probe(endpoint))
+            body = await self._fetch(endpoint, KINDS[endpoint.kind].adapter.credential_probe(endpoint))
         except ProviderError as error:
             return error
-        return None
+        return None if body.lstrip().startswith(b"{") else ProviderError("bad_reply")  # a web page
 
     async def embed(
         self, endpoint: Endpoint, model_key: str, text: str, transcript: Transcript

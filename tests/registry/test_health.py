@@ -68,6 +68,12 @@ def test_an_outage_a_wrong_address_or_a_wrong_key_fails(check, upstream, status,
     assert said in check()
 
 
+@pytest.mark.parametrize(("body", "passes"), [(b'{"choices": []}', True), (b"<html>", False)])
+def test_a_server_that_answers_anything_is_up_unless_it_is_a_web_site(check, upstream, body, passes):
+    upstream.listing = upstream.pages["/v1/chat/completions"] = Reply([body])
+    assert (check() == "") == passes
+
+
 def test_a_key_that_a_test_found_wrong_stays_wrong_though_the_listing_takes_any(check, upstream, admin):
     upstream.api_key = "rotated"
     admin.post(f"/providers/{Provider.objects.get().pk}/test/")
