@@ -1,7 +1,10 @@
 """Combines the policies that match a request into one."""
 
+from bisect import bisect_right
 from functools import lru_cache
 from typing import get_args
+
+from msgspec import Struct
 
 from models_registry.money import Pico
 from routing.scoring.request import Request
@@ -10,21 +13,46 @@ from routing.scoring.snapshot import Conditions, Mode, Policy
 NO_POLICY = Policy()
 
 
+class Facts(Struct, frozen=True):
+    """What conditions can ask about, apart from the class. Most calls share them with an earlier one."""
+
+    key: str
+    agent: str | None
+    env: str | None
+    model: str
+    needs: frozenset[str]
+    input_tokens: int
+
+
 def combine(policies: tuple[Policy, ...], request: Request) -> Policy:
     """Denials add up and the lowest cap and mode hold; of everything else, the last word counts."""
     if not policies:
         return NO_POLICY
-    matching = [policy for policy in policies if matches(policy.when, request)]
+    bounds = token_bounds(policies)
+    tokens = bounds[bisect_right(bounds, request.input_tokens) - 1]
+    facts = Facts(request.key, request.agent, request.env, request.model, request.needs, tokens)
+    return combined(policies, facts, request.task_class, request.classified)
+
+
+@lru_cache(maxsize=8)
+def token_bounds(policies: tuple[Policy, ...]) -> list[int]:
+    """Between two of these, the length of a call makes no difference."""
+    bounds = {0, *(policy.when.min_input_tokens for policy in policies)}
+    return sorted(
+        bounds | {most + 1 for policy in policies if (most := policy.when.max_input_tokens) is not None}
+    )
+
+
+@lru_cache(maxsize=4096)
+def combined(
+    policies: tuple[Policy, ...], facts: Facts, task_class: str | None, classified: str | None
+) -> Policy:
+    matching = [policy for policy in policies if matches(policy.when, facts)]
     # The class is settled first, so that a rule about it holds wherever the default stands in the order.
     defaults = (policy.task_class for policy in reversed(matching) if policy.task_class)
-    task_class = request.task_class or next(defaults, request.classified)
-    return combined(tuple([policy for policy in matching if policy.when.task_class in (None, task_class)]))
-
-
-@lru_cache(maxsize=1024)
-def combined(policies: tuple[Policy, ...]) -> Policy:
+    task_class = task_class or next(defaults, classified)
     so_far = NO_POLICY
-    for policy in policies:
+    for policy in (each for each in matching if each.when.task_class in (None, task_class)):
         so_far = Policy(
             allow_providers=(
                 so_far.allow_providers if policy.allow_providers is None else policy.allow_providers
@@ -43,16 +71,16 @@ def combined(policies: tuple[Policy, ...]) -> Policy:
     return so_far
 
 
-def matches(when: Conditions, request: Request) -> bool:
+def matches(when: Conditions, facts: Facts) -> bool:
     """In all but the task class."""
     return (
-        when.key in (None, request.key)
-        and when.agent in (None, request.agent)
-        and when.env in (None, request.env)
-        and (not when.models or request.model in when.models)
-        and when.capabilities <= request.needs
-        and when.min_input_tokens <= request.input_tokens
-        and (when.max_input_tokens is None or request.input_tokens <= when.max_input_tokens)
+        when.key in (None, facts.key)
+        and when.agent in (None, facts.agent)
+        and when.env in (None, facts.env)
+        and (not when.models or facts.model in when.models)
+        and when.capabilities <= facts.needs
+        and when.min_input_tokens <= facts.input_tokens
+        and (when.max_input_tokens is None or facts.input_tokens <= when.max_input_tokens)
     )
 
 

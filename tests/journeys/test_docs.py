@@ -13,13 +13,21 @@ def example(page, language):
 def test_the_manuals_examples_work_together(install, upstream):
     install.apply(example("docs/configuration.md", "toml").replace("http://127.0.0.1:8080/v1", upstream.url))
     install.run("evidence", "import", "-", stdin=example("docs/evidence.md", "json"))
-    install.apply(example("docs/policies.md", "toml"))
+    for page in ("policies", "budgets", "signals", "cache"):
+        install.apply(example(f"docs/{page}.md", "toml"))
     for language in ("csv", "json"):
         install.run("tasks", "import", "-", stdin=example("docs/tasks.md", language))
     key = install.key("caller")
-    program = example("README.md", "python").replace("http://127.0.0.1:8000", install.start().url)
-    output = subprocess.check_output([sys.executable, "-c", program.replace("pm_YOUR_KEY", key)], text=True)
-    assert output == "small Hello from small\n"
+    install.apply(example("docs/routing.md", "toml"))
+    install.start()
+
+    def output_of(page):
+        program = example(page, "python").replace("http://127.0.0.1:8000", install.url)
+        return subprocess.check_output([sys.executable, "-c", program.replace("pm_YOUR_KEY", key)], text=True)
+
+    assert output_of("README.md") == "small Hello from small\n"
+    output_of("docs/escalation.md")
+    assert len(upstream.calls) == 3
 
 
 def test_links_between_pages_lead_somewhere():
