@@ -35,6 +35,7 @@ class Application:
         elif Gateway.serves(scope["path"]):
             await self._gateway(scope, receive, send)
         else:
+            scope["pointsman.gateway"] = self._gateway, asyncio.get_running_loop()  # for the Playground
             await self._console(scope, receive, send)
 
     async def _live(self, receive: Receive, send: Send) -> None:

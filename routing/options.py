@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
+from functools import cache
 from typing import Annotated, Any, Self, get_args
+from zoneinfo import ZoneInfo, available_timezones
 
 from packaging.version import Version
 from pydantic import (
@@ -52,6 +54,17 @@ def lower_case(value: Any) -> Any:
 def checked_version(text: str) -> str:
     Version(text)
     return text
+
+
+@cache
+def zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
+
+
+def checked_zone(name: str) -> str:
+    if name != "UTC" and name.lower() not in zones():
+        raise ValueError("Name a time zone such as UTC, Europe/Paris or Asia/Kolkata")
+    return name if name == "UTC" else zones()[name.lower()]
 
 
 def as_list(value: Any) -> Any:
@@ -153,6 +166,12 @@ class RoutingOptions(Strict):
     classifier: ClassifierOptions = ClassifierOptions()
     cache: CacheOptions = CacheOptions()
     mechanisms: Mechanisms = Mechanisms()
+    time_zone: Annotated[str, AfterValidator(checked_zone)] = "UTC"
+    retention_days: int | None = Field(None, ge=1, le=36_500)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
 
     def patched(self, changes: dict[str, Any]) -> Self:
         """Raises `ValueError`, mostly as a `pydantic.ValidationError`."""

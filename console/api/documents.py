@@ -10,6 +10,7 @@ import msgspec
 from models_registry.money import Pico, to_usd
 from models_registry.prices import Prices, Rate, Usage
 from routing.ledger import story
+from routing.ledger.queries import mean
 from routing.ledger.record import Attempt, Record
 from routing.scoring import sentences
 from routing.scoring.decision import Candidate, Decision, key_of, provider_of
@@ -153,4 +154,6 @@ def totals(sums: Counter[str]) -> Document:
         "cost_usd": usd(sums["cost"]),
         "saving_usd": usd(sums["saving"]),
         "escalation_usd": usd(sums["escalation_cost"]),
+        "quality": mean(sums, "quality"),
+        "bar": mean(sums, "bar"),
     }

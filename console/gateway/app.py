@@ -28,6 +28,7 @@ from routing.scoring.decision import key_of, provider_of
 from routing.scoring.request import Turn
 from routing.scoring.snapshot import AUTO
 
+VOUCHED_KEY = "pointsman.key"  # in the scope of a call that the console makes for a person
 LOOK_SECONDS = 0.25
 TRIM_SECONDS = 60
 
@@ -52,13 +53,14 @@ class Gateway:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
-        await exchange.answer(self._dispatch(scope["method"], scope["path"], exchange))
+        await exchange.answer(self._dispatch(scope, exchange))
 
-    async def _dispatch(self, method: str, path: str, exchange: Exchange) -> None:
+    async def _dispatch(self, scope: Scope, exchange: Exchange) -> None:
+        method, path = scope["method"], scope["path"]
         if path == "/healthz":
             return await exchange.finish(b'{"status":"ok"}')
         controls = self._controls()
-        key = authenticate(exchange, controls)
+        key = scope.get(VOUCHED_KEY) or authenticate(exchange, controls)
         if method == "POST" and path == "/v1/chat/completions":
             return await self._chat(exchange, key)
         if method == "GET" and (path == "/v1/models" or path.startswith("/v1/models/")):

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from models_registry.money import Pico
 from routing.execution.limits import label
-from routing.ledger.measures import Measures
+from routing.ledger.measures import MILLION, Measures
 from routing.ledger.models import CUTS, DAY, QUARTER_HOUR, Entry, ObservedDay, Total
 from routing.ledger.record import Reader, Record, first_id_at, read
 from routing.ledger.rollups import floored
+from routing.models import RoutingSettings
 from routing.scoring.snapshot import WORKSPACE
 
 DEFAULT_DAYS = 30
@@ -32,7 +33,9 @@ class Period:
     zone: tzinfo = UTC
 
     @classmethod
-    def of(cls, since: date | None = None, until: date | None = None, zone: tzinfo = UTC) -> "Period":
+    def of(cls, since: date | None = None, until: date | None = None) -> "Period":
+        """In the workspace's time zone. By default, the last 30 days."""
+        zone = RoutingSettings.load().options.zone
         until = until or datetime.now(zone).date()
         return cls(since or date.fromordinal(max(until.toordinal() - DEFAULT_DAYS + 1, 1)), until, zone)
 
@@ -76,6 +79,11 @@ def breakdown(period: Period, dimension: str) -> dict[str, Sums]:
 
 def totals(period: Period) -> Sums:
     return grouped(period)[()]
+
+
+def mean(sums: Sums, measure: str) -> float | None:
+    """Of `quality` or `bar`, over the calls that had both."""
+    return round(sums[measure] / sums["graded"] / MILLION, 6) if sums["graded"] else None
 
 
 def recent(limit: int, before: str = "", period: Period | None = None, reader: Reader = read) -> list[Record]:

@@ -87,6 +87,12 @@ class SettingsForm(Versioned, forms.Form):
     cache_enabled = forms.BooleanField(label="Cache replies for the whole workspace", required=False)
     cache_ttl_seconds = forms.IntegerField(label="Keep them for (seconds)")
     cache_max_mb = forms.IntegerField(label="Keep at most (MiB)")
+    time_zone = forms.CharField(help_text="Of pages and date ranges, such as Europe/Paris.")
+    retention_days = forms.IntegerField(
+        label="Keep decisions for (days)",
+        required=False,
+        help_text="Blank: for ever. Their totals always stay.",
+    )
 
     def __init__(self, data: Any, settings: RoutingSettings) -> None:
         self._options = options = settings.options
