@@ -12,17 +12,20 @@ from console.pages import (
     league,
     mechanisms,
     models,
+    overview,
     policies,
     providers,
     routing,
     runs,
+    savings,
     signin,
     tasks,
     users,
 )
 
 urlpatterns = [
-    path("", decisions.home, name="home"),
+    path("", overview.index, name="home"),
+    path("savings/", savings.index, name="savings"),
     path("setup/<token>/", signin.first_admin, name="setup"),
     path("sign-in/", signin.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),

@@ -46,6 +46,10 @@ class Rate(Struct, frozen=True, array_like=True):
         prices = (usd_in if usd is None else usd for usd in (usd_in, usd_out, usd_cached, usd_cache_write))
         return cls(above_tokens, *(int(usd.scaleb(6)) for usd in prices))
 
+    def less(self, percent: Decimal) -> "Rate":
+        prices = self.input, self.output, self.cached, self.cache_write
+        return Rate(self.above_tokens, *(round(price * (100 - percent) / 100) for price in prices))
+
 
 class Prices(Struct, frozen=True, omit_defaults=True):
     base: Rate

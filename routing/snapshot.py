@@ -102,7 +102,9 @@ def embedder(options: SemanticCacheOptions) -> Model | None:
     provider = options.mode != "off" and registry.Provider.objects.filter(name=options.provider).first()
     if not (provider and options.model):
         return None
-    prices = Prices(Rate.per_million(Decimal(str(options.usd_per_mtok)), Decimal(0)))
+    prices = Prices(
+        Rate.per_million(Decimal(str(options.usd_per_mtok)), Decimal(0)).less(provider.discount_percent)
+    )
     return Model(
         f"{provider}/{options.model}", provider.name, options.model, "", prices, region=provider.region
     )

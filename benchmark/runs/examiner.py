@@ -101,7 +101,7 @@ class Examiner:
             refused = error.failure == "bad_request" and failing_that == State.UNANSWERED
             state, passed = (State.REFUSED, False) if refused else (failing_that, None)
             await self._record(attempt, state, why + detail, passed)
-            about_the_task = error.failure in ("bad_request", "overflow", "timeout")
+            about_the_task = error.failure in ("bad_request", "overflow", "too_large", "timeout")
             raise NoResult(why, question.model, in_every_class=not about_the_task, counts=refused) from None
 
     async def _record(self, attempt: Attempt, state: State, why: str, passed: bool | None = None) -> None:

@@ -22,7 +22,7 @@ REFUSAL_STATUS = {
     "ledger_unavailable": 503,
 }
 WORTH_WAITING_SECONDS = 60
-FAILURE_STATUS: dict[Failure, int] = {"rate_limited": 429, "timeout": 504}
+FAILURE_STATUS: dict[Failure, int] = {"rate_limited": 429, "too_large": 429, "timeout": 504}
 PASSING: set[Failure] = {"unreachable", "cut_off", "server_error", "rate_limited"}
 
 

@@ -81,7 +81,7 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         agent=key.agent or hints.agent,
         env=key.env or hints.env,
         conversation_id=hints.conversation_id,
-        bucket=bucket(hints.conversation_id or next(chat.said_by("user"), "")),
+        bucket=bucket(hints.conversation_id or chat.opening()),
         strategy=hints.strategy,
         quality=hints.quality,
         pin=bool(hints.pin),

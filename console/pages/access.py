@@ -9,12 +9,14 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from console.accounts.models import User
 from console.accounts.roles import ADMINS
+from routing.models import RoutingSettings
 
 
 class Visit(HttpRequest):
@@ -35,7 +37,8 @@ def allow(read: Collection[str], write: Collection[str] = ADMINS) -> Callable[[V
                 return to_sign_in(request)
             if request.user.role not in (read if request.method in ("GET", "HEAD") else write):
                 raise PermissionDenied
-            response = view(request, **arguments)
+            with timezone.override(RoutingSettings.load().options.zone):
+                response = view(request, **arguments)
             patch_vary_headers(response, ["HX-Request"])
             add_never_cache_headers(response)
             return response

@@ -3,6 +3,8 @@
 from html import escape
 from typing import Any
 
+from csp.decorators import csp_update
+
 from benchmark.results.league import Row, Table
 from models_registry.money import dollars
 from routing.scoring.sentences import percent
@@ -19,6 +21,20 @@ COLOURS = {
     "no_bar": "var(--info)",
 }
 AXIS = {"gridcolor": "var(--line)", "zeroline": False, "automargin": True, "fixedrange": True}
+LAYOUT = {
+    "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.02, "yanchor": "bottom"},
+    "margin": {"l": 60, "r": 24, "t": 36, "b": 48},
+    "font": {"color": "var(--muted)", "size": 12},
+    "paper_bgcolor": "var(--surface)",
+    "plot_bgcolor": "var(--surface)",
+    "hoverlabel": {
+        "bgcolor": "var(--raised)",
+        "bordercolor": "var(--line)",
+        "font": {"color": "var(--text)"},
+    },
+}
+
+with_plotly = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})  # it needs inline styles
 
 
 def quality_against_cost(table: Table) -> Figure | None:
@@ -41,19 +57,9 @@ def quality_against_cost(table: Table) -> Figure | None:
         if wide
         else {"range": [0, 1.15 * max(costs) or 1], "tickprefix": "$"}
     )
-    layout = {
+    layout = LAYOUT | {
         "xaxis": AXIS | scale | {"title": {"text": f"Cost of {TASKS_ON_THE_AXIS:,} tasks"}},
         "yaxis": AXIS | {"title": {"text": "Quality"}, "tickformat": ".0%"},
-        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.02, "yanchor": "bottom"},
-        "margin": {"l": 60, "r": 24, "t": 36, "b": 48},
-        "font": {"color": "var(--muted)", "size": 12},
-        "paper_bgcolor": "var(--surface)",
-        "plot_bgcolor": "var(--surface)",
-        "hoverlabel": {
-            "bgcolor": "var(--raised)",
-            "bordercolor": "var(--line)",
-            "font": {"color": "var(--text)"},
-        },
         "shapes": [] if table.bar is None else [bar_line(table.bar)],
     }
     return {"data": traces, "layout": layout}

@@ -10,6 +10,7 @@ from django.template import Library
 from models_registry import health
 from models_registry.adapters.base import FAILURES
 from models_registry.money import Pico, dollars, plain
+from routing.ledger import queries
 from routing.ledger.record import FLAWS
 from routing.policies import wording
 from routing.scoring import sentences
@@ -24,6 +25,8 @@ register.filter("failure", lambda failure: FAILURES[failure])
 register.filter("flaw", lambda flaw: FLAWS[flaw])
 register.filter("health_meaning", lambda state: health.MEANINGS[state])
 register.filter("of", lambda by_name, row: by_name.get(str(row)))
+register.filter("mean", queries.mean)
+register.filter("pass_rate", lambda sums: sums["passes"] / sums["reports"] if sums["reports"] else None)
 register.filter("conditions", wording.conditions)
 register.filter("actions", wording.actions)
 register.filter("moment", lambda seconds: datetime.fromtimestamp(seconds, UTC))

@@ -1,6 +1,5 @@
 import json
 
-from csp.decorators import csp_update
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -9,12 +8,12 @@ from benchmark.results.league import League
 from console.accounts.roles import OPERATORS, READERS
 from console.actions import tasks as actions
 from console.pages.access import Visit, allow
-from console.pages.charts import quality_against_cost
+from console.pages.charts import quality_against_cost, with_plotly
 from console.pages.flow import confirm
 
 
 @allow(READERS)
-@csp_update({"style-src": ["'self'", "'unsafe-inline'"]})  # Plotly needs them
+@with_plotly
 def index(request: HttpRequest) -> HttpResponse:
     league = League()
     if not league.classes:

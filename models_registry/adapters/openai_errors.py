@@ -46,6 +46,8 @@ def classified(error: Any, status: int | None = None) -> ProviderError:
     failure: Failure
     if NO_CREDIT.search(labels):
         failure = "no_credit"
+    elif meant == 429 and "request too large" in str(detail.get("message")).lower():
+        failure = "too_large"
     elif meant in BY_STATUS:
         failure = BY_STATUS[meant]
     elif OVERFLOW.search(f"{labels} {detail.get('message')}"):

@@ -14,6 +14,7 @@ PIECEMEAL = (
     "reasoning_content",
     "arguments",
     "text",
+    "summary",
     "data",
     "transcript",
 )
@@ -22,10 +23,16 @@ Document = dict[str, Any]
 
 
 def whole(stream: bytes, usage: Usage) -> bytes:
-    reply: Document = {}
+    """Raises `ValueError` if it cannot be sure how the chunks go together."""
+    reply: Document = {"choices": []}
     for event in EventSplitter().feed(stream):
         if event != b"[DONE]":
-            absorb(reply, json.loads(event))
+            chunk = json.loads(event)
+            for choice in chunk.pop("choices", None) or ():
+                if not isinstance(choice.setdefault("delta", {}), dict) or "message" in choice:
+                    raise ValueError("A chunk is not a delta")
+                absorb_item(reply["choices"], choice | {"index": choice.get("index") or 0})
+            reply |= {name: value for name, value in chunk.items() if value}
     for choice in reply["choices"]:
         choice["message"] = {"role": "assistant", "content": None} | choice.pop("delta", {})
         for call in choice["message"].get("tool_calls") or ():
@@ -47,14 +54,22 @@ def absorb(so_far: Document, part: Document) -> None:
                     absorb_item(old, item)
             case str() as old, str() if name in PIECEMEAL:
                 so_far[name] = old + value
-            case old, _ if old is None or value not in (None, ""):
+            case old, _ if old is not None and value in (None, ""):
+                pass
+            case old, _ if old not in (None, "") and type(old) is not type(value):
+                raise ValueError(f"{name} changes its type")
+            case _:
                 so_far[name] = value
 
 
 def absorb_item(items: list[Any], item: Any) -> None:
     """Choices and tool calls are continued by their index."""
     index = item.get("index") if isinstance(item, dict) else None
-    same = [each for each in items if each.get("index") == index] if index is not None else []
+    same = (
+        [each for each in items if isinstance(each, dict) and each.get("index") == index]
+        if index is not None
+        else []
+    )
     if same:
         absorb(same[0], item)
     else:

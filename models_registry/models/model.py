@@ -117,10 +117,12 @@ class Model(models.Model):
         ]
 
     def prices(self) -> Prices | None:
+        """After the provider's discount."""
         if not self.priced:
             return None
-        higher = (rate(tier, tier.above_tokens) for tier in self.long_context_prices)
-        return Prices(rate(self), tuple(higher))
+        discount = self.provider.discount_percent
+        higher = (rate(tier, tier.above_tokens).less(discount) for tier in self.long_context_prices)
+        return Prices(rate(self).less(discount), tuple(higher))
 
     def follow_sources(self) -> None:
         """Sets every field that no admin has set, from discovery and from the priors."""

@@ -26,6 +26,13 @@ class Provider(models.Model):
     api_key_env = models.CharField(max_length=100, blank=True, validators=[validators.variable_name])
     region = models.CharField(max_length=40, blank=True, validators=[validators.one_line])
     price_list = models.CharField(max_length=60, blank=True)
+    discount_percent = models.DecimalField(
+        "contract discount (%)",
+        max_digits=5,
+        decimal_places=2,
+        default=0,
+        validators=[MinValueValidator(0), MaxValueValidator(100)],
+    )
     timeout_seconds = models.FloatField(
         "time-out (seconds)", default=300, validators=[MinValueValidator(0.1), MaxValueValidator(3600)]
     )
@@ -80,5 +87,6 @@ class Provider(models.Model):
             "run_concurrency",
         )
         return {name: getattr(self, name) for name in names} | {
-            "timeout_seconds": float(self.timeout_seconds)
+            "timeout_seconds": float(self.timeout_seconds),
+            "discount_percent": float(self.discount_percent),
         }

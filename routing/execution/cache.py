@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from models_registry.adapters import openai_answers, openai_forms
-from models_registry.adapters.base import Transcript
+from models_registry.adapters.base import ProviderError, Transcript
 from models_registry.prices import Usage
 from routing.execution.chat import Chat
 from routing.execution.continuity import digest
@@ -21,6 +21,7 @@ from routing.scoring.snapshot import Model, Snapshot
 
 MOST_REPLY_BYTES = 2**20
 MOST_STREAM_BYTES = 16 * 2**20
+ENDINGS = ("stop", "tool_calls", "function_call")
 DELIVERY = ("stream", "stream_options")
 # An embedding model reads only the start of a long text, and hardly tells one number from another.
 MOST_SIMILAR_CHARACTERS = 1000
@@ -128,8 +129,16 @@ class Cache:
         record, final, body = self._record, self._record.final, answer.ending or b""
         if not (final and final.usage) or len(self._frames) > MOST_STREAM_BYTES:
             return
-        if "streaming" in self._chat.needs:
-            body = openai_forms.whole(bytes(self._frames) + body, final.usage)
+        try:
+            if "streaming" in self._chat.needs:
+                body = openai_forms.whole(bytes(self._frames) + body, final.usage)
+            choices = openai_answers.read(body, Transcript()).choices or []
+        except (ValueError, ProviderError):
+            return
+        # A limit that the caller did not set may not be the same next time.
+        endings = (*ENDINGS, "length") if final.output_limit == self._chat.output_limit else ENDINGS
+        if len(choices) != self._chat.choices or any(each.finish_reason not in endings for each in choices):
+            return
         if self._would_serve:
             same = said_in(self._would_serve.body) == said_in(body)
             record.observed = Observation("semantic_cache", final.model, "", -final.cost, same)

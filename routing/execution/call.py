@@ -48,8 +48,7 @@ class Call:
 
     async def _answer(self) -> Transcript | None:
         record = self.record
-        if self._snapshot.classifier:
-            await self._classify()
+        await self._classify()
         if not record.decision.route:
             return None
         if record.decision.cacheable:
@@ -66,17 +65,17 @@ class Call:
         return answer
 
     def _errands(self) -> Errands:
-        return Errands(self.record, self._tab, self._setting, self._services)
+        return Errands(self.record, self._chat, self._tab, self._setting, self._services)
 
     async def _classify(self) -> None:
-        """Only where a class could change the choice."""
+        """Only where a class could change the choice, or bring a policy to bear."""
         record, decision, classifier = self.record, self.record.decision, self._snapshot.classifier
-        settled = (
-            decision.task_class
-            or decision.mode == "off"
-            or decision.rule in ("caller_pin", "forced", "refused")
-        )
-        if classifier and not settled and (found := await self._errands().classify(classifier, self._chat)):
+        if not classifier or decision.task_class or decision.mode == "off" or not decision.route:
+            return
+        fixed = decision.rule in ("caller_pin", "forced")
+        if fixed and not any(policy.when.task_class for policy in self._snapshot.policies):
+            return
+        if found := await self._errands().classify(classifier):
             record.request = replace(record.request, classified=found)
             record.decision = decide(self._snapshot, record.request, record.at)
 

@@ -20,8 +20,8 @@ def under(cap: Pico, model: Model, chat: Chat) -> Chat | None:
     unlimited = most_output_tokens(model, chat.output_limit)
     most_in = most_input_tokens(model, chat.size, chat.attachments)
     safe = affordable(cap, model, most_in, chat.choices, cache_write=True)
-    if safe >= unlimited:  # a caller may have given the limit two different values, under its two names
-        return chat.limited_to(chat.output_limit) if chat.output_limit else chat
+    if safe >= unlimited:
+        return chat
     padded = round(chat.input_tokens * ESTIMATE_MARGIN) + USUAL_TEMPLATE_TOKENS
     likely = affordable(cap, model, padded, chat.choices) or affordable(
         cap, model, chat.input_tokens, chat.choices

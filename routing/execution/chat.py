@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Annotated, Any
+from zlib import crc32
 
 import msgspec
 from msgspec import Meta, Struct
@@ -26,6 +27,8 @@ class Part(Struct):
     text: str | None = None
     refusal: str | None = None
     image_url: dict[str, Any] | str | None = None
+    input_audio: Any = None
+    file: Any = None
 
 
 class Message(Struct):
@@ -76,6 +79,8 @@ class Chat(Struct):
     def read(cls, body: ChatBody, size: int) -> "Chat":
         """Raises `msgspec.ValidationError`, which names the field."""
         known = msgspec.convert(body, Known)
+        if known.max_tokens and known.max_completion_tokens:  # a server may obey either
+            body = body | {"max_tokens": known.max_completion_tokens}
         needs = {"streaming"} if known.stream else set()
         texts: list[str] = []
         attachments: list[Part] = []
@@ -121,6 +126,17 @@ class Chat(Struct):
 
     def said_by(self, *roles: str) -> Iterator[str]:
         return (message.text for message in self.messages if message.role in roles)
+
+    def opening(self) -> str:
+        """The first thing that the user said or attached, which later turns repeat."""
+        for message in self.messages:
+            if message.role == "user":
+                parts = message.content if isinstance(message.content, list) else ()
+                attached = [
+                    each for part in parts if (each := part.image_url or part.input_audio or part.file)
+                ]
+                return f"{message.text}{crc32(msgspec.json.encode(attached))}" if attached else message.text
+        return ""
 
     def within(self, max_output: int | None) -> "Chat":
         """The same request, with no higher an output limit than a model accepts."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from models_registry.adapters.base import Endpoint, ProviderError
 from routing.execution import classifier
-from routing.execution.attempt import attempt, embed, never_streamed
+from routing.execution.attempt import attempt, embed, never_streamed, worst_case
 from routing.execution.chat import Chat
 from routing.execution.continuity import digest
 from routing.execution.limits import Refused
@@ -15,6 +15,7 @@ from routing.execution.services import Services, Setting
 from routing.execution.tab import Tab
 from routing.ledger.record import Attempt, Purpose, Record
 from routing.scoring.pipeline import may_see
+from routing.scoring.policy import lower_limit
 from routing.scoring.snapshot import Classifier, Model
 
 LABEL_SECONDS = 3600
@@ -26,12 +27,16 @@ class TooDear(Exception):
 
 
 class Errands:
-    def __init__(self, record: Record, tab: Tab, setting: Setting, services: Services) -> None:
+    def __init__(self, record: Record, chat: Chat, tab: Tab, setting: Setting, services: Services) -> None:
+        self._chat = chat
         self._record, self._tab, self._setting, self._services = record, tab, setting, services
 
-    async def classify(self, settings: Classifier, chat: Chat) -> str | None:
+    async def classify(self, settings: Classifier) -> str | None:
         """The same question is paid for once, which also keeps the steps of a tool loop in one class."""
-        model, question = self._setting.snapshot.models[settings.model], classifier.question(settings, chat)
+        model, question = (
+            self._setting.snapshot.models[settings.model],
+            classifier.question(settings, self._chat),
+        )
         memo = digest("class", self._record.request.key, question.body)
         if (label := await self._services.store.get(memo)) is not None:
             return label.decode() or None
@@ -68,13 +73,18 @@ class Errands:
         return replace(self._setting.endpoints[model.provider], timeout_seconds=seconds)
 
     async def _reserve(self, purpose: Purpose, entry: Attempt) -> None:
-        decision = self._record.decision
+        """There must also be room for the answer, or the errand would be paid for in vain."""
+        decision, chat = self._record.decision, self._chat
         answer = decision.candidates[0].estimated_cost or 0
         if decision.max_cost is not None and self._record.cost + entry.cost + answer > decision.max_cost:
             raise TooDear
-        await self._tab.reserve(purpose, entry)
+        model = self._setting.snapshot.models[decision.route[0]]
+        assert model.prices is not None, "Match drops every model without a price"
+        most = worst_case(model, model.prices, chat.size, chat.attachments, chat.output_limit, chat.choices)
+        await self._tab.reserve(purpose, entry, lower_limit(most, decision.max_cost) or 0)
 
     def _give_up(self, model: Model, error: Exception) -> None:
         if isinstance(error, ProviderError):
             usual = self._setting.snapshot.settings.cooldown_seconds
-            self._services.cooldowns.begin(model.id, error, usual, time.time())
+            until = self._services.cooldowns.begin(model.id, error, usual, time.time())
+            self._record.errands[-1].cooling_until = until

@@ -17,7 +17,7 @@ class Meter(Protocol):
         """Sets all that the call may cost. The first hold counts as its request. Raises `Refused`."""
 
     async def settle(self, claim: Claim, cost: Pico, refused: bool) -> None:
-        """A call that was refused after all gets its request back."""
+        """A call that was refused after all, and cost nothing, gets its request back."""
 
 
 class MemoryMeter:

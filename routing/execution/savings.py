@@ -25,7 +25,10 @@ def compare(record: Record, models: Mapping[str, Model]) -> None:
     if decision.shadow and decision.shadow.chosen and final and final.status == "ok" and final.usage:
         prices = models[decision.shadow.chosen].prices
         moved = prices and decision.shadow.chosen != decision.chosen
-        record.shadow_saving = final.cost - prices.charge(final.usage) if prices and moved else 0
+        gain = final.cost - prices.charge(final.usage) if prices and moved else 0
+        record.shadow_saving = gain - sum(
+            each.cost for each in record.errands if each.purpose == "classifier"
+        )
 
 
 def cost_on(prices: Prices | None, record: Record) -> Pico | None:

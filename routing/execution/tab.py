@@ -3,6 +3,7 @@
 import logging
 from typing import Protocol
 
+from models_registry.money import Pico
 from routing.execution.limits import Claim, Refused
 from routing.execution.meter import Meter
 from routing.ledger.record import Attempt, Purpose, Record, Refusal
@@ -39,14 +40,14 @@ class Tab:
         except OSError as error:
             raise unrecordable(error) from None
 
-    async def admit(self, worst_case: int = 0) -> None:
+    async def admit(self, worst_case: Pico = 0) -> None:
         claim, record = self._claim, self._record
         if self._meter.outlives_process and not record.open and (claim.ceilings or claim.rates):
             self._intend()  # only a call's record releases its hold, so there must be sure to be one
         await self._meter.hold(claim, record.cost + worst_case)
 
-    async def reserve(self, purpose: Purpose, entry: Attempt) -> None:
-        await self.admit(entry.cost)
+    async def reserve(self, purpose: Purpose, entry: Attempt, to_follow: Pico = 0) -> None:
+        await self.admit(entry.cost + to_follow)
         entry.purpose = purpose
         entries = self._record.attempts if purpose in ("answer", "escalation") else self._record.errands
         entries.append(entry)
@@ -73,4 +74,6 @@ class Tab:
         finally:
             self._page.release()
             if self._claim.held is not None:
-                await self._meter.settle(self._claim, record.cost, record.status == "refused")
+                await self._meter.settle(
+                    self._claim, record.cost, not record.cost and record.status == "refused"
+                )

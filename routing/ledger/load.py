@@ -1,12 +1,13 @@
 """Stores records with their roll-ups in one transaction. Storing a record again changes nothing."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from routing.ledger import rollups
-from routing.ledger.measures import Place, measures_of, place_of
-from routing.ledger.models import Entry, Total
+from routing.ledger.measures import Place, marks_of, measures_of, place_of
+from routing.ledger.models import QUARTER_HOUR, Entry, Total
 from routing.ledger.record import Record, skim
 from routing.ledger.sql import insert
 
@@ -23,29 +24,32 @@ def load(lines: Sequence[Line]) -> None:
         for stored in Entry.objects.filter(id__in=list(by_id)).values_list("id", flat=True):
             del by_id[stored]
         records = [record for record, _ in by_id.values()]
-        places = list(map(place_of, records))
-        entries = (
-            (record.id, record.status, line.decode().rstrip(), *place)
-            for (record, line), place in zip(by_id.values(), places, strict=True)
-        )
-        insert(Entry, ("id", "status", "record_json", *Place._fields), entries)
-        roll_up(records, places)
+        texts = (line.decode().rstrip() for _, line in by_id.values())
+        rows = ((text, *row) for text, row in zip(texts, roll_up(records), strict=True))
+        insert(Entry, ("record_json", "quarter", "marks", "id", "status", *Place._fields), rows)
 
 
-def roll_up(records: list[Record], places: list[Place]) -> None:
-    rollups.add_totals(
-        (record.at, place, measures_of(record)) for record, place in zip(records, places, strict=True)
-    )
+def roll_up(records: list[Record]) -> list[tuple[Any, ...]]:
+    """It gives the columns that each record is searched by."""
+    items = [(record.at, place_of(record), measures_of(record)) for record in records]
+    rollups.add_totals(items)
     rollups.add_model_days(records)
     rollups.add_observations(records)
+    return [
+        (rollups.floored(at, QUARTER_HOUR), marks_of(measures), record.id, record.status, *place)
+        for record, (at, place, measures) in zip(records, items, strict=True)
+    ]
 
 
 def roll_up_if_missing() -> None:
     """After a migration that could not carry the totals over."""
     if Total.objects.exists() or not Entry.objects.exists():
         return
-    with transaction.atomic():
+    update = f"UPDATE {Entry._meta.db_table} SET quarter = %s, marks = %s WHERE id = %s"
+    with transaction.atomic(), connection.cursor() as cursor:
         last = ""
         while entries := list(Entry.objects.filter(id__gt=last).order_by("id")[:BATCH]):
-            roll_up([skim(entry.record_json) for entry in entries], [entry.place for entry in entries])
+            cursor.executemany(
+                update, [row[:3] for row in roll_up([skim(each.record_json) for each in entries])]
+            )
             last = entries[-1].id

@@ -1,5 +1,6 @@
 """What one record adds to the totals."""
 
+from itertools import compress
 from typing import NamedTuple
 
 from models_registry.money import Pico
@@ -21,6 +22,8 @@ class Place(NamedTuple):
 
 
 class Measures(NamedTuple):
+    """Entries are marked by the order of these, so add new ones at the end."""
+
     decisions: int = 0
     routed: int = 0
     changed: int = 0
@@ -102,3 +105,10 @@ def against_reference(record: Record, reference_cost: Pico, cost: Pico) -> tuple
     cache = (reference_cost if record.hit else 0) - embedding
     failure = 0 if retry else sum(attempt.cost for attempt in failures)
     return 1, reference_cost, reference_cost - cost, cache, escalation, failure, classifier
+
+
+BITS = {name: 1 << place for place, name in enumerate(Measures._fields)}
+
+
+def marks_of(measures: Measures) -> int:
+    return sum(compress(BITS.values(), measures))

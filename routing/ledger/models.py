@@ -41,6 +41,14 @@ class Entry(Dimensions):
     status = models.CharField(max_length=10)
     record_json = models.TextField()
     passed = models.BooleanField(null=True)  # the caller's verdict
+    quarter = models.BigIntegerField(default=0)  # the start of its quarter of an hour
+    marks = models.IntegerField(default=0)  # a bit for each of its `Measures` that is not zero
+
+    class Meta:
+        # One index answers every search, because each further one would slow the writer.
+        indexes = [
+            models.Index(fields=["quarter", "id", "status", "marks", *Place._fields], name="entry_search")
+        ]
 
     def __str__(self) -> str:
         return self.id

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
+from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from msgspec.structs import replace
 
 from models_registry.money import Pico
@@ -36,8 +37,19 @@ class Period:
     def of(cls, since: date | None = None, until: date | None = None) -> "Period":
         """In the workspace's time zone. By default, the last 30 days."""
         zone = RoutingSettings.load().options.zone
-        until = until or datetime.now(zone).date()
+        return cls.ending(until or datetime.now(zone).date(), since, zone)
+
+    @classmethod
+    def ending(cls, until: date, since: date | None, zone: tzinfo) -> "Period":
         return cls(since or date.fromordinal(max(until.toordinal() - DEFAULT_DAYS + 1, 1)), until, zone)
+
+    @property
+    def days(self) -> int:
+        return (self.until - self.since).days + 1
+
+    @property
+    def ever(self) -> "Period":
+        return Period(date(2000, 1, 1), datetime.now(self.zone).date(), self.zone)
 
     @property
     def start(self) -> int:
@@ -71,14 +83,31 @@ def grouped(
     return groups
 
 
-def breakdown(period: Period, dimension: str) -> dict[str, Sums]:
+def breakdown(
+    period: Period, dimension: str, measures: tuple[str, ...] = Measures._fields
+) -> dict[str, Sums]:
     """The totals for each value of a dimension, the busiest first."""
-    groups = sorted(grouped(period, dimension).items(), key=lambda group: (-group[1]["decisions"], group[0]))
+    groups = sorted(
+        grouped(period, dimension, measures=measures).items(),
+        key=lambda group: (-group[1]["decisions"], group[0]),
+    )
     return {value: sums for (value,), sums in groups}
 
 
 def totals(period: Period) -> Sums:
     return grouped(period)[()]
+
+
+def by_day(period: Period, *measures: str) -> dict[date, Sums]:
+    """Only the days that had calls."""
+    rows = Total.objects.filter(cut="all", span=QUARTER_HOUR, start__gte=period.start, start__lt=period.end)
+    quarters = rows.order_by("start").values_list("start", *measures)
+    days = groupby(quarters, key=lambda row: datetime.fromtimestamp(row[0], period.zone).date())
+    sums: dict[date, Sums] = defaultdict(Counter)
+    for day, its_quarters in days:
+        _, *columns = zip(*its_quarters, strict=True)
+        sums[day].update(dict(zip(measures, map(sum, columns), strict=True)))
+    return sums
 
 
 def mean(sums: Sums, measure: str) -> float | None:
@@ -98,9 +127,14 @@ def recent(limit: int, before: str = "", period: Period | None = None, reader: R
     ]
 
 
+def records(entries: QuerySet[Entry], reader: Reader = read) -> list[Record]:
+    return [
+        replace(reader(text), passed=passed) for text, passed in entries.values_list("record_json", "passed")
+    ]
+
+
 def find(decision_id: str) -> Record | None:
-    entry = Entry.objects.filter(id=decision_id).first() if decision_id.isalnum() else None
-    return replace(read(entry.record_json), passed=entry.passed) if entry else None
+    return next(iter(records(Entry.objects.filter(id=decision_id))), None) if decision_id.isalnum() else None
 
 
 def stored_among(decision_ids: list[str]) -> list[str]:

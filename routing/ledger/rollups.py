@@ -33,7 +33,7 @@ def add_totals(items: Iterable[tuple[float, Place, Measures]]) -> None:
 def add_model_days(records: Iterable[Record]) -> None:
     days: dict[tuple[int, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
     for record in records:
-        for attempt in record.attempts:
+        for attempt in record.attempts + [errand for errand in record.errands if errand.cooling_until]:
             if attempt.status == "ok":
                 day = days[floored(record.at, DAY), attempt.model]
                 day[0] += 1
@@ -54,7 +54,9 @@ def pace(attempt: Attempt) -> float:
 
 def is_providers_fault(attempt: Attempt) -> bool:
     """Some providers answer 403 to a prompt that they will not take."""
-    return attempt.failure not in (None, "bad_request", "overflow") and attempt.http_status != 403
+    return (
+        attempt.failure not in (None, "bad_request", "overflow", "too_large") and attempt.http_status != 403
+    )
 
 
 def add_observations(records: Iterable[Record]) -> None:

@@ -6,6 +6,7 @@ after it belongs to a call that died with its process.
 
 import fcntl
 import os
+import time
 import uuid
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from routing.scoring.decision import Decision
 
 SUFFIX = ".jsonl"
 SEGMENT_BYTES = 16 * 2**20
+SEGMENT_SECONDS = 3600
 
 encode = msgspec.json.Encoder().encode
 
@@ -29,7 +31,7 @@ class Segment:
         self._file = draft.open("ab", buffering=0)
         fcntl.flock(self._file, fcntl.LOCK_EX)
         draft.rename(draft.with_suffix(SUFFIX))
-        self.size = 0
+        self.size, self.begun_at = 0, time.monotonic()
         self._users = 1
 
     def write(self, line: bytes) -> None:
@@ -71,7 +73,7 @@ class Spool:
         self._segment = Segment(directory)
 
     def hold(self) -> Page:
-        if self._segment.size >= SEGMENT_BYTES:
+        if self._segment.size >= SEGMENT_BYTES or time.monotonic() - self._segment.begun_at > SEGMENT_SECONDS:
             full, self._segment = self._segment, Segment(self._directory)
             full.release()
         return Page(self._segment)

@@ -13,6 +13,7 @@ from typing import BinaryIO
 from routing.ledger.load import Line, load
 from routing.ledger.outcomes import take_up_early_ones
 from routing.ledger.record import skim
+from routing.ledger.retention import prune
 from routing.ledger.spool import SUFFIX
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Writer:
                 if not drain_file(path, place):
                     self._places[path] = place
             take_up_early_ones()
+            prune(self._directory)
 
 
 def drain_file(path: Path, place: Place) -> bool:

@@ -43,13 +43,21 @@ def select(field: Field, on: bool, reference: Entrant, strongest: Entrant) -> Pi
 
 def with_escalation(field: Field, pick: Pick, target: Entrant) -> Pick:
     """Only a call that the evidence rule moved can be escalated."""
-    chosen, named = pick.route[0], field.allowed.get(field.named or "")
-    if chosen is target or chosen is named or not field.settings.escalation:
+    chosen, *backups = pick.route
+    if chosen is target or chosen.model.id == field.named or not field.settings.escalation:
         pick.target = None
     elif field.request.escalate_from:
-        route = [target] if named is None or named is target else [target, named]
-        return Pick("escalation", "escalated", route, pick.bar, passed_over=chosen)
+        backups = [each for each in backups if each is not target and each.row.reason not in evidence.UNFIT]
+        return Pick("escalation", "escalated", [target, *backups], pick.bar, passed_over=chosen)
     return pick
+
+
+def fit_target(field: Field, target: Entrant, strongest: Entrant) -> Entrant | None:
+    """A bad answer is not sent on to a model that is known to be worse, or to be out of service."""
+    for entrant in (target, field.allowed.get(field.settings.reference_model or ""), strongest):
+        if entrant and entrant.row.reason not in ("below_bar", "unavailable"):
+            return entrant
+    return None
 
 
 def only(field: Field, model_id: str | None, rule: Rule, reason: str, bar: float | None = None) -> Pick:
@@ -78,12 +86,14 @@ def by_evidence(field: Field, reference: Entrant, strongest: Entrant) -> Pick:
         away = evidence.proven_but_unavailable(field, bar)
         return fall_back(field, "proven_unavailable" if away else "nothing_proven", bar)
     if field.named is None and (field.request.strategy or field.request.quality):
-        return replace(by_weights(field, ranked, "best_scoring_proven", bar), target=target)
+        return replace(
+            by_weights(field, ranked, "best_scoring_proven", bar), target=fit_target(field, target, strongest)
+        )
     if named := field.allowed.get(field.named or ""):
         ranked = evidence.around_named(field, ranked, named, target)
         if ranked[0] is named and not named.row.kept:
             return Pick("named", "nothing_cheaper_proven", ranked, bar)
-    return Pick("evidence", "cheapest_proven", ranked, bar, target=target)
+    return Pick("evidence", "cheapest_proven", ranked, bar, target=fit_target(field, target, strongest))
 
 
 def fall_back(field: Field, reason: str, bar: float | None = None) -> Pick:

@@ -63,7 +63,7 @@ def choice(field: Field, pick: Pick) -> str:
 
 def not_escalated(field: Field) -> str:
     if field.settings.escalation:
-        return "The evidence rule did not move it to a lesser model, so there is nothing to escalate."
+        return "It was not moved from a better model that can take it, so there is nothing to escalate."
     return "Escalation is switched off."
 
 

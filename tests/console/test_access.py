@@ -19,6 +19,7 @@ from tests.support.rows import days_ago, model, provider
 OPEN = {"setup", "sign-in", "sign-out", "choose-password"}
 ANALYST = {
     "home",
+    "savings",
     "password",
     "decisions",
     "decision",

@@ -69,7 +69,7 @@ def test_enable_all_covers_the_rows_in_view_and_leaves_unpriced_ones_off(admin):
 def test_the_list_takes_the_same_few_queries_however_long(admin, django_assert_max_num_queries):
     local = Provider.objects.get(name="local")
     Model.objects.bulk_create(Model(provider=local, key=f"m{number}") for number in range(300))
-    with django_assert_max_num_queries(12):
+    with django_assert_max_num_queries(13):
         assert len(listed(admin, "")) == 50
 
 

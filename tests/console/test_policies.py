@@ -160,3 +160,14 @@ def test_rules_are_edited_moved_and_switched_in_the_console_and_logged(admin):
         ("changed", {"when.env": "prod"}),
         ("reordered", {"order": ["small", "big"]}),
     ]
+
+
+def test_a_roll_out_tells_calls_apart_by_their_pictures(rig):
+    rig.apply(policies=[{"name": "half", "on_percent": 50}])
+
+    def mode(number):
+        content = [{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{number}"}}]
+        body = {"model": "big", "messages": [{"role": "user", "content": content}]}
+        return rig.api("/routing/check", body).json()["mode"]
+
+    assert 10 < [mode(number) for number in range(40)].count("on") < 30

@@ -123,12 +123,10 @@ def test_a_refused_call_uses_no_rate_quota(rig, upstream):
     rig.apply(
         budgets=[{"key": "app", "requests_per_minute": 1}, {"daily_usd": 0.01, "requests_per_minute": 2}],
         policies=[{"name": "no", "when": {"task_class": "extraction"}, "block": "No."}],
-        routing={"classifier": {"model": "mid"}},
     )
-    upstream.scripts["mid"] = answer(completion(content="extraction"))
     other = {"task_class": "other"}
-    refused = [rig.call("nobody"), rig.call("big", routing=other), rig.call(routing=MOVED), call(rig)]
-    assert [each.status_code for each in refused] == [404, 429, 403, 403]
+    refused = [rig.call("nobody"), rig.call("big", routing=other), rig.call(routing=MOVED)]
+    assert [each.status_code for each in refused] == [404, 429, 403]
     assert [call(rig, routing=other).status_code for _ in range(3)] == [200, 429, 429]
     assert call(rig, routing=other, key=rig.admin).is_success
 
@@ -141,3 +139,14 @@ def test_a_budget_starts_afresh_when_it_resets(rig, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: real() + 86_400)
     assert call(rig).is_success
     assert limits.resets_at("month", date(2027, 12, 31)) == datetime(2028, 1, 1, tzinfo=UTC)
+
+
+def test_the_classifier_is_not_paid_for_a_call_that_will_be_refused(rig, upstream):
+    rig.apply(budgets=[{"daily_usd": 0.05}], routing={"classifier": {"model": "mid"}})
+    assert (refusal(rig.call("big")), upstream.calls) == (OVER_BUDGET, [])
+
+
+def test_of_two_output_limits_only_the_one_that_was_reserved_for_is_sent(rig, upstream):
+    rig.apply(budgets=[{"daily_usd": 0.02}])
+    assert rig.call("big", max_tokens=4000, max_completion_tokens=10).is_success
+    assert upstream.calls[0]["max_tokens"] == 10

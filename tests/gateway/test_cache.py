@@ -7,7 +7,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from routing.execution.cache import owner_of
 from tests.support.install import eventually
-from tests.support.provider import CUT, DONE, answer, chunk, completion, error, stream
+from tests.support.provider import CUT, DONE, answer, chunk, completion, error, frame, stream
 from tests.support.rig import MOVED, decision_of, in_memory_and_in_redis, served
 
 pytestmark = in_memory_and_in_redis
@@ -119,13 +119,52 @@ def test_a_streamed_reply_is_cached_whole(rig, upstream):
 
 
 @pytest.mark.parametrize(
-    "reply", [stream(chunk(content="Half"), CUT), stream(chunk("stop"), DONE), error(400)]
+    "reply",
+    [
+        stream(chunk(content="Half"), CUT),
+        stream(chunk("stop"), DONE),
+        error(400),
+        stream(chunk(content="Half"), DONE),
+        stream(chunk("content_filter", content="Half"), DONE),
+        stream(
+            chunk(content="The "), chunk(content=[{"type": "reference"}]), chunk("stop", content="end"), DONE
+        ),
+        stream(
+            frame({"choices": [{"delta": None, "message": {"content": "Hi"}, "finish_reason": "stop"}]}), DONE
+        ),
+    ],
 )
 def test_a_broken_or_empty_answer_is_never_cached(rig, upstream, reply):
     upstream.scripts["big"] = reply
-    rig.call("big", stream=True)
+    assert "internal_error" not in rig.call("big", stream=True).text
     upstream.scripts.clear()
     assert hit(rig.call("big", stream=True)) is None
+
+
+def test_chunks_with_no_index_are_one_choice(rig, upstream):
+    parts = [({"content": "One "}, None), ({"content": "two"}, "stop")]
+    chunks = [
+        frame({"citations": ["a"], "choices": [{"delta": delta, "finish_reason": end}]})
+        for delta, end in parts
+    ]
+    upstream.scripts["small"] = stream(*chunks, DONE)
+    rig.call(stream=True)
+    reply = rig.call().json()
+    assert ([each["message"]["content"] for each in reply["choices"]], reply["citations"]) == (
+        ["One two"],
+        ["a"],
+    )
+
+
+def test_an_answer_cut_short_is_kept_only_if_the_limit_was_the_callers(rig, upstream):
+    upstream.scripts["small"] = answer(completion(content="Half", finish_reason="length"))
+    capped = {"routing": {"max_cost_usd": 0.002}}
+    assert [hit(rig.call(**each)) for each in [{"max_tokens": 5}] * 2 + [capped] * 2] == [
+        None,
+        "hit",
+        None,
+        None,
+    ]
 
 
 def test_an_escalated_answer_takes_the_place_of_the_rejected_one(rig):

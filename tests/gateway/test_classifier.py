@@ -1,5 +1,6 @@
 import pytest
 
+from routing.ledger import queries
 from tests.support.provider import HANG, Reply, answer, completion, error
 from tests.support.rig import MOVED, served
 from tests.support.rows import model
@@ -78,3 +79,11 @@ def test_policies_about_the_class_that_it_names_apply(rig, upstream):
         "extraction",
         -0.002135,
     )
+    assert rig.call("big", routing={"pin": True}).status_code == 403
+
+
+def test_its_cost_comes_off_what_shadow_would_have_saved(rig):
+    rig.apply(routing={"mode": "shadow"})
+    rig.call("big")
+    rig.refresh()
+    assert queries.totals(queries.Period.of())["shadow_saving"] == -875 * 10**6

@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from tests.support.actions import import_scores
 from tests.support.provider import DONE, answer, chunk, completion, error, stream
 from tests.support.rig import MOVED, decision_of, refusal, served
+from tests.support.rows import score
 
 SCHEMA = {"type": "object", "properties": {"total": {"type": "number"}}, "required": ["total"]}
 STRUCTURED = {
@@ -171,3 +173,19 @@ def test_an_outcome_is_taken_only_on_a_keys_own_answered_call(rig):
     ] == [404, 409]
     assert rig.api(f"/routing/decisions/{'0' * 24}/outcome", {"passed": True}).status_code == 404
     assert "passed" in report(rig, answered, "no").json()["error"]["message"]
+
+
+def test_a_call_is_never_escalated_to_a_model_below_the_bar(rig, upstream):
+    import_scores(score("small", 0.3))
+    rig.refresh()
+    upstream.scripts["mid"] = EMPTY
+    first = rig.call("small", routing=MOVED)
+    rig.call("small", routing=MOVED | {"escalate_from": decision_of(first)})
+    assert upstream.called == ["mid", "big", "big"]
+
+
+def test_a_retry_has_backups_and_a_cooling_target_is_left_alone(rig, upstream):
+    upstream.scripts = {"small": EMPTY, "big": error(429)}
+    assert served(rig.call("big", routing=MOVED | {"escalate_from": "0" * 24})) == "mid"
+    rig.call("big", routing=MOVED)
+    assert upstream.called == ["big", "mid", "small"]

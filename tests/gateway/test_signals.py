@@ -87,7 +87,14 @@ def test_cooldowns_never_empty_the_field(rig, upstream):
 
 def test_a_caller_who_gives_up_or_sends_bad_requests_costs_a_model_nothing(rig, upstream):
     history("local/small", 100)
-    for reply in [error(400), error(400, code="context_length_exceeded"), error(403)] * 10:
+    too_large = error(429, "Request too large for small on tokens per min")
+    for reply in [
+        error(400),
+        error(400, code="context_length_exceeded"),
+        error(403),
+        too_large,
+        too_large,
+    ] * 6:
         upstream.scripts["small"] = reply
         rig.call("small")
     upstream.scripts["small"] = Reply([HANG])

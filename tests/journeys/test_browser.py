@@ -13,6 +13,8 @@ def test_an_admin_goes_from_the_first_start_to_a_decision(page, install, upstrea
     become_first_admin(page, install)
     dialog = page.get_by_role("dialog")
 
+    follow(page, "Connect a provider")  # the checklist's first step
+    expect(page.get_by_role("heading", name="No providers yet")).to_be_visible()
     follow(page, "Connect a provider")
     dialog.get_by_label("Name").fill("local")
     dialog.get_by_label("Kind").select_option("openai_compatible")

@@ -23,7 +23,8 @@ def median_ms(act, times):
 
 def signed_in(install):
     """Starts the server, and gives the makers of an admin's GET and POST."""
-    install.run("user", "add", "a@example.com", "--role", "client_admin", "--password-stdin", stdin=PASSWORD)
+    user = ("user", "add", "a@example.com", "--role", "client_admin", "--password-stdin")
+    install.run(*user, stdin=PASSWORD, check=False)  # an install that was kept has it already
     http = install.start().http
     form = Fields(http.get("/sign-in/").text).values
     http.post("/sign-in/", data=form | {"username": "a@example.com", "password": PASSWORD})

@@ -25,6 +25,7 @@ class ProviderEntry(Strict):
     api_key_env: str = ""
     region: str = ""
     price_list: Word = ""
+    discount_percent: Decimal = Decimal(0)
     timeout_seconds: float = 300
     run_concurrency: int = 8
 

@@ -24,11 +24,21 @@ class ProviderForm(RowForm, forms.ModelForm[Provider]):
 
     class Meta:
         model = Provider
-        fields = ["name", "kind", "base_url", "region", "price_list", "timeout_seconds", "run_concurrency"]
+        fields = [
+            "name",
+            "kind",
+            "base_url",
+            "region",
+            "price_list",
+            "discount_percent",
+            "timeout_seconds",
+            "run_concurrency",
+        ]
         help_texts = {
             "name": "Callers can name a model as name/key. It cannot be changed later.",
             "base_url": "Usually ends in /v1. Leave it blank for OpenAI itself.",
             "region": "Where it runs, such as eu. Residency rules read this.",
+            "discount_percent": "It comes off every list price here, in routing, budgets and savings.",
             "timeout_seconds": "The longest wait for a reply, or for the next part of a stream.",
             "run_concurrency": "How many benchmark calls it gets at a time. Live traffic is not limited.",
         }

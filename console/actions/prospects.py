@@ -1,0 +1,59 @@
+"""The task class in which a benchmark run could save most."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from benchmark.runs.ordering import list_price
+from models_registry.money import Pico
+from routing.ledger import queries
+from routing.ledger.queries import Period
+from routing.scoring.evidence import bar_for, shortfall
+from routing.scoring.field import NO_CLASS_SETTINGS
+from routing.scoring.pipeline import obstacles
+from routing.scoring.request import Request
+from routing.scoring.snapshot import Model, Snapshot
+
+MOST_CLASSES = 10
+
+
+class Prospect(NamedTuple):
+    gain: Pico  # by list prices, had the model taken all the class's dearer calls in the period
+    task_class: str
+    model: str
+
+
+def best(known: Snapshot, period: Period) -> Prospect | None:
+    spend: dict[str, dict[str, Pico]] = defaultdict(dict)
+    work = queries.grouped(period, "task_class", "provider", "model", measures=("cost",))
+    for (name, provider, key), sums in work.items():
+        if name and f"{provider}/{key}" in known.models:
+            spend[name][f"{provider}/{key}"] = sums["cost"]
+    prospects = []
+    for name in sorted(spend, key=lambda name: -sum(spend[name].values()))[:MOST_CLASSES]:
+        if cheapest := min(still_open(known, name), key=list_price, default=None):
+            low, paid = (
+                list_price(cheapest),
+                [(cost, list_price(known.models[each])) for each, cost in spend[name].items()],
+            )
+            gain = sum(cost * (price - low) // price for cost, price in paid if price > low)
+            prospects.append(Prospect(gain, name, cheapest.key))
+    return max((each for each in prospects if each.gain), default=None)
+
+
+def set_bar(known: Snapshot, task_class: str) -> float | None:
+    return bar_for(known.settings, known.settings.classes.get(task_class, NO_CLASS_SETTINGS), None)
+
+
+def still_open(known: Snapshot, task_class: str) -> Iterator[Model]:
+    """The models that may take the class's calls, and are neither proven nor measured below its bar."""
+    now, bar = time.time(), set_bar(known, task_class)
+    for model_id, obstacle in obstacles(known, Request(task_class=task_class), now).items():
+        model = known.models[model_id]
+        score = known.scores.get(task_class, {}).get(model.family)
+        settled = (
+            score and now < score.stale_at and (bar is None or shortfall(score, bar, None) != "unproven")
+        )
+        if not (obstacle or settled):
+            yield model

@@ -1,0 +1,117 @@
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from console.accounts.models import ApiKey
+from console.accounts.roles import READERS
+from console.actions import attention
+from console.actions.routing import snapshot_at
+from console.pages.access import Visit, allow
+from console.pages.decisions import behind
+from console.pages.flow import public_url
+from models_registry.models import Provider, Revision
+from routing.ledger import queries
+from routing.ledger.queries import Period, Sums
+
+MOST_CLASSES = 10
+
+
+class Step(NamedTuple):
+    done: bool
+    title: str
+    text: str
+    page: str
+
+
+@allow(READERS)
+def index(request: Visit) -> HttpResponse:
+    period = Period.of()
+    classes, totals = queries.breakdown(period, "task_class"), queries.totals(period)
+    named = sorted(((name, sums) for name, sums in classes.items() if name), key=lambda row: -row[1]["cost"])
+    steps = checklist(period, f"{public_url(request)}/v1")
+    context = {
+        "totals": totals,
+        "calls": behind(period),
+        "steps": steps,
+        "next_step": next((step for step in steps if not step.done), None),
+        "attention": attention.items(period, classes),
+        "classes": [(name, sums, behind(period, task_class=name)) for name, sums in named[:MOST_CLASSES]],
+        "days": columns(period),
+    }
+    return render(request, "overview.html", context)
+
+
+def checklist(period: Period, gateway: str) -> list[Step]:
+    """Nothing, once the router has been on and has chosen a model."""
+    modes = queries.breakdown(period.ever, "mode", ("decisions", "routed"))
+    if modes.get("on", Sums())["routed"]:
+        return []
+    known = snapshot_at(Revision.current())
+    families = {model.family for model in known.models.values()}
+    measured = any(not families.isdisjoint(scores) for scores in known.scores.values())
+    return [
+        Step(
+            Provider.objects.exists(),
+            "Connect a provider",
+            "OpenAI, or any server that speaks its protocol.",
+            "providers",
+        ),
+        Step(
+            bool(known.models),
+            "Enable models",
+            "Discover them, and switch on those that may get calls.",
+            "models",
+        ),
+        Step(bool(ApiKey.callers()), "Create an API key", "One for each app.", "keys"),
+        Step(
+            bool(modes),
+            "Send a first call",
+            f"Point your SDK at {gateway}. Nothing else changes.",
+            "decisions",
+        ),
+        Step(
+            measured, "Measure your models", "A capped run proves which cheaper ones are good enough.", "runs"
+        ),
+        Step(
+            known.settings.mode == "on",
+            "Switch the router on",
+            "Shadow first shows what it would save.",
+            "routing",
+        ),
+        Step(
+            False,
+            "Send a call with a task class",
+            "It goes to the cheapest model proven for it.",
+            "decisions",
+        ),
+    ]
+
+
+class Column(NamedTuple):
+    day: date
+    sums: Sums
+    url: str
+    spend: float  # this and the saving, as percentages of the tallest column
+    saving: float
+
+    @property
+    def height(self) -> float:
+        return self.spend + self.saving
+
+
+def columns(period: Period) -> list[Column]:
+    """Drawn as SVG, so that the home page need not wait for Plotly."""
+    days = queries.by_day(period, "cost", "saving")
+    tallest = max((sums["cost"] + max(sums["saving"], 0) for sums in days.values()), default=0) or 1
+    return [
+        Column(
+            day,
+            days[day],
+            behind(Period(day, day)),
+            100 * days[day]["cost"] / tallest,
+            100 * max(days[day]["saving"], 0) / tallest,
+        )
+        for day in (period.since + timedelta(number) for number in range(period.days))
+    ]

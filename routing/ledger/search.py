@@ -1,0 +1,53 @@
+"""Finds entries. The totals say in which quarters of an hour to look, so rare calls are found quickly too."""
+
+import re
+from collections.abc import Mapping
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import Exact
+
+from routing.ledger.measures import BITS, Place
+from routing.ledger.models import CUTS, QUARTER_HOUR, Entry, Total
+from routing.ledger.queries import Period
+from routing.ledger.record import ID_PATTERN, moment_of
+
+BLANK = "-"
+DIMENSIONS = ("task_class", "model", "provider", "key", "agent", "mode", "reason")
+STATUSES = {"ok": "decisions", "failed": "failed", "aborted": "failed", "refused": "refused"}
+# Each kind of call, with the measure that such a call adds to.
+KINDS = {
+    "routed": "routed",
+    "changed": "changed",
+    "escalated": "escalated",
+    "cached": "cached",
+    "failed_over": "failure_cost",
+    "classified": "classifier_cost",
+    "shadow_changed": "shadow_changed",
+    "referenced": "referenced",
+    "unreferenced": "referenced",
+}
+FILTERS = (*DIMENSIONS, "status", "kind")
+
+
+def entries(period: Period, filters: Mapping[str, str], before: str = "") -> QuerySet[Entry]:
+    """The newest first."""
+    wanted = {
+        name: "" if value == BLANK else value for name, value in filters.items() if name in Place._fields
+    }
+    found, end = Entry.objects.filter(**wanted).order_by("-quarter", "-id"), period.end
+    if before:
+        found = found.filter(id__lt=before)
+        end = min(end, int(moment_of(before)) + 1) if re.fullmatch(ID_PATTERN, before) else end
+    totals, telling = Total.objects.filter(span=QUARTER_HOUR, start__gte=period.start, start__lt=end), Q()
+    if status := filters.get("status"):
+        found, telling = found.filter(status=status), Q(**{f"{STATUSES[status]}__gt": 0})
+    if (kind := filters.get("kind")) == "unreferenced":
+        found = found.filter(Exact(F("marks").bitand(BITS["referenced"]), 0))
+        telling &= Q(referenced__lt=F("decisions"))
+    elif kind:
+        found = found.filter(Exact(F("marks").bitand(BITS[KINDS[kind]]), BITS[KINDS[kind]]))
+        telling &= Q(**{f"{KINDS[kind]}__gt": 0})
+
+    cut = max(CUTS, key=lambda name: len(wanted.keys() & CUTS[name]))
+    narrowed = {name: value for name, value in wanted.items() if name in CUTS[cut]}
+    return found.filter(quarter__in=totals.filter(telling, cut=cut, **narrowed).values("start"))
