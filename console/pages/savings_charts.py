@@ -11,7 +11,7 @@ from routing.ledger.waterfall import Waterfall
 
 # For each bar: its label, what it is, and the kind of call that is behind it.
 BARS = {
-    "reference": ("At the reference", "The same tokens at each call's reference model", "referenced"),
+    "reference": ("Reference cost", "The same tokens at each call's reference model", "referenced"),
     "routing": ("Routing", "Answers from other models", "routed"),
     "caching": ("Caching", "Answers from the cache, less embeddings", "cached"),
     "escalations": ("Escalations", "Second answers after bad ones", "escalated"),
@@ -46,7 +46,7 @@ def steps(amounts: Waterfall, period: Period) -> list[Step]:
 def waterfall(bars: list[Step]) -> Figure:
     trace = {
         "type": "waterfall",
-        "x": [bar.label.replace(" ", "<br>", 1) if len(bar.label) > 12 else bar.label for bar in bars],
+        "x": [bar.label.replace(" ", "<br>") for bar in bars],
         "y": [bar.amount / 1e12 for bar in bars],
         "measure": ["absolute", *["relative"] * (len(bars) - 2), "total"],
         "text": [bar.text for bar in bars],
@@ -60,7 +60,8 @@ def waterfall(bars: list[Step]) -> Figure:
         "increasing": {"marker": {"color": "var(--bad)"}},
         "totals": {"marker": {"color": "var(--neutral)"}},
     }
-    return {"data": [trace], "layout": LAYOUT | {"xaxis": AXIS, "yaxis": DOLLARS, "showlegend": False}}
+    layout = LAYOUT | {"xaxis": AXIS | {"showgrid": False}, "yaxis": DOLLARS, "showlegend": False}
+    return {"data": [trace], "layout": layout}
 
 
 def over_time(period: Period, days: dict[date, Sums]) -> Figure:

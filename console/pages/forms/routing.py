@@ -79,7 +79,7 @@ class SettingsForm(Versioned, forms.Form):
     classifier_model = forms.CharField(label="Model", required=False, widget=model_input("None"))
     classifier_timeout_ms = forms.IntegerField(label="Time-out (ms)")
     health_check_seconds = forms.IntegerField(
-        label="Check providers every (seconds)", help_text="Checks cost no tokens. 0 stops them."
+        label="Check every (seconds)", help_text="Checks of providers cost no tokens. 0 stops them."
     )
     cooldown_seconds = forms.IntegerField(
         label="Cooldown (seconds)", help_text="After a 429 that does not say how long to wait."
