@@ -26,6 +26,7 @@ DELIVERY = ("stream", "stream_options")
 # An embedding model reads only the start of a long text, and hardly tells one number from another.
 MOST_SIMILAR_CHARACTERS = 1000
 WITH_A_DIGIT = re.compile(r"\S*\d\S*(?<![.,;:!?])")
+WORD = re.compile(r"\w+")
 NO_CONFIDENCE = 0.9  # the similarity at which a hit's confidence is 0; at 1 it is 1
 MOST_NEIGHBOURS = 5
 
@@ -37,6 +38,7 @@ class Stored(Struct):
     owner: str
     usage: Usage
     body: bytes
+    words: list[str] = []  # hashes of the prompt's, if it may be served for a similar one
 
 
 def owner_of(model: Model) -> str:
@@ -52,6 +54,7 @@ class Cache:
         self._key = self._digest(chat.body)
         self._frames = bytearray()
         self._neighbourhood, self._row = "", b""
+        self._words: list[str] = []
         self._would_serve: Stored | None = None
 
     def _digest(self, body: dict[str, Any], *more: Any) -> str:
@@ -101,11 +104,14 @@ class Cache:
         *earlier, last = chat.body["messages"]
         rest = chat.body | {"messages": [*earlier, last | {"content": ""}]}
         self._neighbourhood = self._digest(rest, WITH_A_DIGIT.findall(text), embedder.id, len(vector))
+        self._words = [
+            digest(self._caller, word)[:8] for word in dict.fromkeys(WORD.findall(text.casefold()))
+        ]
         self._row = neighbours.packed(self._key, vector)
         least = round(NO_CONFIDENCE + (1 - NO_CONFIDENCE) * settings.semantic_cache.min_confidence, 4)
         index = await self._shelf.get(self._neighbourhood) or b""
         for similarity, key in neighbours.nearest(index, self._row, least)[:MOST_NEIGHBOURS]:
-            if stored := await self._usable(key):
+            if (stored := await self._usable(key)) and in_one_order(stored.words, self._words):
                 return stored, similarity
         return None
 
@@ -145,7 +151,7 @@ class Cache:
         if len(body) > MOST_REPLY_BYTES or await flaw_in(body, self._chat):
             return
         owner = owner_of(self._snapshot.models[final.model])
-        stored = Stored(record.id, time.time(), final.model, owner, final.usage, body)
+        stored = Stored(record.id, time.time(), final.model, owner, final.usage, body, self._words)
         await self._put(self._key, msgspec.msgpack.encode(stored), owner)
         if self._row and not self._would_serve:
             from routing.execution import neighbours
@@ -157,6 +163,12 @@ class Cache:
         cache = self._snapshot.settings.cache
         if len(value) <= cache.max_bytes // 2:
             await self._shelf.put(key, value, owner, cache.ttl_seconds, cache.max_bytes)
+
+
+def in_one_order(one: list[str], other: list[str]) -> bool:
+    """To an embedding, "from Paris to Rome" is all but the same as "from Rome to Paris"."""
+    shared = {*one} & {*other}
+    return [word for word in one if word in shared] == [word for word in other if word in shared]
 
 
 def said_in(body: bytes) -> list[str]:

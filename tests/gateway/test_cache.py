@@ -238,19 +238,21 @@ def test_the_semantic_cache_serves_what_is_alike_enough(rig, upstream, semantic)
     assert hit(rig.call("big", REWORDED)) is None
 
 
-def test_it_never_serves_tools_other_system_prompts_other_numbers_or_other_keys(rig, upstream, semantic):
+def test_it_never_serves_tools_other_system_prompts_numbers_word_orders_or_keys(rig, upstream, semantic):
     def under(system, text):
         return {"messages": [{"role": "system", "content": system}, {"role": "user", "content": text}]}
 
     semantic("auto")
     upstream.vectors |= {"Cancel order 17": [1, 1], "Cancel order 71": [1, 1]}
+    upstream.vectors |= {"Dollars to euros": [0, 1], "Euros to dollars": [0, 1]}
     pairs = [
         ({"text": ASKED, "tools": TOOLS}, {"text": REWORDED, "tools": TOOLS}),
         (under("Be brief.", ASKED), under("Be kind.", REWORDED)),
+        ({"text": "Dollars to euros"}, {"text": "Euros to dollars"}),
         ({"text": "Cancel order 17"}, {"text": "Cancel order 71"}),
         ({"text": ASKED}, {"text": REWORDED, "key": rig.admin}),
     ]
-    assert [hit(rig.call(**each)) for pair in pairs for each in pair] == [None] * 8
+    assert [hit(rig.call(**each)) for pair in pairs for each in pair] == [None] * 10
     assert hit(rig.call(**under("Be brief.", REWORDED))) == "similar"
 
 
