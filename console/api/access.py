@@ -1,15 +1,21 @@
 """Who is asking: a key, or a person signed in to the console."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import wraps
 
-from django.http import HttpRequest
-from ninja.errors import HttpError
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from ninja.errors import AuthenticationError, HttpError
 from ninja.security import HttpBearer, SessionAuth
 from ninja.security.base import AuthBase
 
 from console.accounts.models import ApiKey, User
+from console.accounts.roles import READERS
+from console.api import errors
 from console.gateway.controls import Key, key_digest
+
+View = Callable[[HttpRequest], HttpResponse]
 
 
 @dataclass
@@ -57,6 +63,22 @@ class ConsoleAuth(SessionAuth):
 
 def allow(roles: Collection[str]) -> list[AuthBase]:
     return [KeyAuth(roles), ConsoleAuth(roles)]
+
+
+def needs_a_readers_key(view: View) -> View:
+    """For what programs read outside /api/v1. A session will not do, so there is no CSRF to check."""
+
+    @csrf_exempt
+    @wraps(view)
+    def guarded(request: HttpRequest) -> HttpResponse:
+        try:
+            if KeyAuth(READERS)(request) is None:
+                raise AuthenticationError
+            return view(request)
+        except errors.EXPECTED as error:
+            return errors.respond(request, error)
+
+    return guarded
 
 
 def asker(request: HttpRequest) -> Asker:

@@ -1,11 +1,15 @@
-"""League tables, runs and estimates as the REST API and `--json` give them."""
+"""League tables, runs and estimates as the REST API, MCP and `--json` give them."""
 
+from typing import cast
+
+from benchmark import suite
 from benchmark.models import Run
 from benchmark.results import league, review
 from benchmark.runs.estimate import Estimate
-from console.api.documents import Document, usd
-from routing.scoring.decision import key_of
+from console.api.documents import Document, key, usd
+from console.api.shapes import benchmark as shapes
 
+LATEST_RUNS = 10
 COLUMNS = (
     *("task_class", "bar", "model", "source", "verdict", "counts", "picked", "quality", "lower_bound"),
     *("upper_bound", "tasks", "more_tasks", "cost_per_success_usd", "cost_per_task_usd", "on_frontier"),
@@ -15,24 +19,32 @@ COLUMNS = (
 )
 
 
-def table(found: league.Table) -> Document:
+def overview(task_class: str) -> shapes.Benchmark:
+    return {
+        "suite_version": suite.VERSION,
+        "classes": [table(found) for found in league.League().tables(task_class)],
+        "runs": [run(found) for found in Run.objects.all()[:LATEST_RUNS]],
+    }
+
+
+def table(found: league.Table) -> shapes.LeagueTable:
     decision = found.decision
     return {
         "task_class": found.task_class,
         "bar": found.bar,
-        "baseline": found.baseline and key_of(found.baseline),
-        "picked": decision and decision.chosen and key_of(decision.chosen),
-        "sentence": decision and decision.sentence,
+        "baseline": key(found.baseline),
+        "picked": key(decision.chosen) if decision else None,
+        "sentence": decision.sentence if decision else None,
         "rows": [row(each) for each in found.rows],
         **reported(found.reported),
     }
 
 
-def reported(found: league.Reported) -> Document:
+def reported(found: league.Reported) -> shapes.Reported:
     return {"reported_pass_rate": found.rate, "reports": found.reports, "reported_below_bar": found.below_bar}
 
 
-def row(found: league.Row) -> Document:
+def row(found: league.Row) -> shapes.LeagueRow:
     score = found.stored
     return {
         "model": score.family,
@@ -61,15 +73,14 @@ def row(found: league.Row) -> Document:
 
 def flat_rows(tables: list[league.Table]) -> list[Document]:
     return [
-        {"task_class": found.task_class, "bar": found.bar}
-        | row(each)
+        {"task_class": found.task_class, "bar": found.bar, **row(each)}
         | {f"{name}_tokens": mean for name, mean in each.stored.tokens.items()}
         for found in tables
         for each in found.rows
     ]
 
 
-def run(found: Run) -> Document:
+def run(found: Run) -> shapes.Run:
     order = found.order
     return {
         "id": found.pk,
@@ -98,12 +109,12 @@ def run(found: Run) -> Document:
     }
 
 
-def outcome(stored: Document) -> Document:
-    still_open = [
+def outcome(stored: Document) -> shapes.ClassOutcome:
+    still_open: list[shapes.OpenQuestion] = [
         {"model": each["model"], "more_tasks": each["more_tasks"], "cost_usd": usd(each["cost"])}
         for each in stored["open"]
     ]
-    return stored | {"open": still_open}
+    return cast(shapes.ClassOutcome, {**stored, "open": still_open})
 
 
 def estimate(found: Estimate) -> Document:

@@ -1,24 +1,31 @@
-"""Decisions and totals as the REST API gives them."""
+"""Decisions as the REST API and MCP give them."""
 
-from collections import Counter
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, overload
 
 import msgspec
+from msgspec.structs import asdict
 
+from console.api.shapes import decisions as shapes
 from models_registry.money import Pico, to_usd
 from models_registry.prices import Prices, Rate, Usage
 from routing.ledger import story
-from routing.ledger.queries import mean
-from routing.ledger.record import Attempt, Record
+from routing.ledger.record import Attempt, Hit, Record
 from routing.scoring import sentences
 from routing.scoring.decision import Candidate, Decision, key_of, provider_of
 from routing.scoring.field import GATES, MATCH_CHECKS
 
-Document = dict[str, Any]
+Document = Mapping[str, Any]
+
+encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
+@overload
+def usd(amount: Pico) -> Decimal: ...
+@overload
+def usd(amount: Pico | None) -> Decimal | None: ...
 def usd(amount: Pico | None) -> Decimal | None:
     return None if amount is None else to_usd(amount)
 
@@ -27,8 +34,47 @@ def key(model_id: str | None) -> str | None:
     return key_of(model_id) if model_id else None
 
 
-def checked(record: Record) -> Document:
+def checked(record: Record) -> shapes.Checked:
     """A decision that was not acted on, or the part of a call that came before acting on it."""
+    return {**call(record), **decision(record.decision), "events": story.events(record)}
+
+
+def brief(record: Record) -> shapes.Brief:
+    """Needs no candidates. Its saving is of the real usage, where the decision's was of an estimate."""
+    refusal = record.refusal
+    return {
+        **call(record),
+        **choice(record.decision),
+        "reason": record.reason,
+        "sentence": refusal.sentence if refusal and not record.served_by else record.decision.sentence,
+        "status": record.status,
+        "served_by": key(record.served_by),
+        "routed": record.routed,
+        "changed": record.changed,
+        "escalated": bool(record.escalations),
+        "escalation_usd": usd(sum(each.cost for each in record.escalations)),
+        "passed": record.passed,
+        "usage_estimated": record.estimated,
+        "cost_usd": usd(record.cost),
+        "reference_cost_usd": usd(record.reference_cost),
+        "saving_usd": usd(record.saving),
+        "shadow_saving_usd": usd(record.shadow_saving),
+    }
+
+
+def executed(record: Record) -> shapes.Executed:
+    return {
+        **checked(record),
+        **brief(record),
+        "attempts": [attempt(each) for each in record.attempts],
+        "errands": [attempt(each) for each in record.errands],
+        "cache_hit": cache_hit(record.hit) if record.hit else None,
+        "usage": usage(record.usage),
+        "saving_vs_strongest_usd": usd(record.saving_vs_strongest),
+    }
+
+
+def call(record: Record) -> shapes.Call:
     request = record.request
     return {
         "id": record.id or None,
@@ -41,38 +87,10 @@ def checked(record: Record) -> Document:
         "output_tokens": request.output_tokens,
         "classified": request.classified is not None,
         "escalate_from": request.escalate_from,
-        **decision(record.decision),
-        "events": story.events(record),
     }
 
 
-def executed(record: Record) -> Document:
-    """Its savings are of the call's real usage, where the decision's were of an estimate."""
-    refusal, hit = record.refusal, record.hit
-    return checked(record) | {
-        "reason": record.reason,
-        "sentence": refusal.sentence if refusal and not record.served_by else record.decision.sentence,
-        "status": record.status,
-        "served_by": key(record.served_by),
-        "routed": record.routed,
-        "changed": record.changed,
-        "attempts": [attempt(each) for each in record.attempts],
-        "errands": [attempt(each) for each in record.errands],
-        "escalated": bool(record.escalations),
-        "escalation_usd": usd(sum(each.cost for each in record.escalations)),
-        "cache_hit": hit and {"source": hit.source, "similarity": hit.similarity, "usage": usage(hit.usage)},
-        "passed": record.passed,
-        "usage": usage(record.usage),
-        "usage_estimated": record.estimated,
-        "cost_usd": usd(record.cost),
-        "reference_cost_usd": usd(record.reference_cost),
-        "saving_usd": usd(record.saving),
-        "saving_vs_strongest_usd": usd(record.saving_vs_strongest),
-    }
-
-
-def decision(made: Decision) -> Document:
-    reference = made.reference
+def choice(made: Decision) -> shapes.Choice:
     return {
         "mode": made.mode,
         "task_class": made.task_class,
@@ -81,15 +99,22 @@ def decision(made: Decision) -> Document:
         "rule": made.rule,
         "reason": made.reason,
         "sentence": made.sentence,
+        "saving_usd": usd(made.saving),
+    }
+
+
+def decision(made: Decision) -> shapes.Decision:
+    reference = made.reference
+    return {
+        **choice(made),
         "policies": made.policies,
         "max_cost_usd": usd(made.max_cost),
         "bar": made.bar,
-        "weights": made.weights,
-        "reference": {"model": key(reference.model), "source": reference.source} if reference else None,
-        "saving_usd": usd(made.saving),
+        "weights": asdict(made.weights) if made.weights else None,
+        "reference": {"model": key_of(reference.model), "source": reference.source} if reference else None,
         "strongest": key(made.strongest),
         "saving_vs_strongest_usd": usd(made.saving_vs_strongest),
-        "backups": [key(model_id) for model_id in made.route[1:]],
+        "backups": [key_of(model_id) for model_id in made.route[1:]],
         "escalate_to": key(made.escalate_to),
         "cacheable": made.cacheable,
         "adjusted_choice": key(made.observed.instead) if made.observed else None,
@@ -99,7 +124,7 @@ def decision(made: Decision) -> Document:
     }
 
 
-def candidate(row: Candidate) -> Document:
+def candidate(row: Candidate) -> shapes.Candidate:
     return {
         "model": key_of(row.id),
         "provider": provider_of(row.id),
@@ -114,11 +139,11 @@ def candidate(row: Candidate) -> Document:
         "tasks": row.tasks,
         "more_tasks": row.more_tasks,
         "affinity": row.affinity,
-        "penalty": row.penalty,
+        "penalty": asdict(row.penalty) if row.penalty else None,
     }
 
 
-def attempt(made: Attempt) -> Document:
+def attempt(made: Attempt) -> shapes.Attempt:
     return {
         "model": key_of(made.model),
         "provider": provider_of(made.model),
@@ -136,24 +161,14 @@ def attempt(made: Attempt) -> Document:
     }
 
 
-def usage(used: Usage | None) -> Document | None:
-    return msgspec.structs.asdict(used) if used else None
+def cache_hit(hit: Hit) -> shapes.CacheHit:
+    return {"source": hit.source, "similarity": hit.similarity, "usage": usage(hit.usage)}
 
 
-def per_million(prices: Prices, used: Usage | None) -> Document:
+def usage(used: Usage | None) -> dict[str, int] | None:
+    return asdict(used) if used else None
+
+
+def per_million(prices: Prices, used: Usage | None) -> dict[str, Decimal]:
     rate = prices.rate_for(used.input if used else 0)
     return {name: to_usd(getattr(rate, name) * 10**6) for name in Rate.__struct_fields__[1:]}
-
-
-def totals(sums: Counter[str]) -> Document:
-    counts = {
-        name: sums[name]
-        for name in ("decisions", "routed", "changed", "escalated", "cached", "failed", "refused")
-    }
-    return counts | {
-        "cost_usd": usd(sums["cost"]),
-        "saving_usd": usd(sums["saving"]),
-        "escalation_usd": usd(sums["escalation_cost"]),
-        "quality": mean(sums, "quality"),
-        "bar": mean(sums, "bar"),
-    }

@@ -1,24 +1,38 @@
 """Tables as CSV."""
 
 import csv
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import StreamingHttpResponse
 
+from console.api.documents import Document
 from models_registry.spreadsheet import guarded
 
+CHUNK = 2**16  # each chunk crosses to the event loop, which is too slow to do for each row
 
-def as_csv(name: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> HttpResponse:
-    response = HttpResponse(
+
+def as_csv(name: str, columns: Iterable[str], rows: Iterable[Document]) -> StreamingHttpResponse:
+    return StreamingHttpResponse(
+        chunks(tuple(columns), rows),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
     )
-    writer = csv.writer(response)
+
+
+def chunks(columns: Sequence[str], rows: Iterable[Document]) -> Iterator[str]:
+    text = io.StringIO()
+    writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows([cell(row[column]) for column in columns] for row in rows)
-    return response
+    for row in rows:
+        writer.writerow([cell(row[column]) for column in columns])
+        if text.tell() >= CHUNK:
+            yield text.getvalue()
+            text.seek(0)
+            text.truncate()
+    yield text.getvalue()
 
 
 def cell(value: Any) -> Any:
