@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from msgspec.structs import replace
-
 from console.api import documents
 from console.api.documents import usd
 from console.api.questions import Question
@@ -61,12 +59,11 @@ def records(question: Question, period: Period, limit: int | None, reader: Reade
 
     def paged(before: str) -> Iterator[Record]:
         while True:
-            entries = search.entries(period, question.filters(), before)
-            page = list(entries.values_list("id", "record_json", "passed")[:size])
-            yield from (replace(reader(text), passed=passed) for _, text, passed in page)
+            page = queries.records(search.entries(period, question.filters(), before)[:size], reader)
+            yield from page
             if len(page) < size:
                 return
-            before = page[-1][0]
+            before = page[-1].id
 
     return islice(paged(question.before or ""), limit)
 

@@ -9,9 +9,11 @@ from pydantic import BaseModel, Field, field_validator
 from console.api.shapes.base import about
 from routing.ledger.queries import Period
 from routing.ledger.record import Status
+from routing.ledger.search import KINDS
 from routing.scoring.snapshot import Mode
 
 Dimension = Literal["task_class", "model", "provider", "key", "agent", "mode", "reason"]
+Kind = Literal[*KINDS]  # type: ignore[valid-type]
 Limit = Annotated[int, Field(ge=0, le=1000)]
 ONLY = "Lists only the decisions"
 
@@ -27,6 +29,7 @@ class Filters(BaseModel):
     mode: Annotated[Mode | None, about(f"{ONLY} made in this mode.")] = None
     reason: Annotated[str | None, about(f"{ONLY} with this reason code.")] = None
     status: Annotated[Status | None, about(f"{ONLY} that ended so.")] = None
+    kind: Annotated[Kind | None, about(f"{ONLY} of this kind. `unreferenced` ones have no reference.")] = None
 
 
 class Span(BaseModel):

@@ -71,6 +71,7 @@ def test_filters_narrow_the_list_and_not_the_figures(rig, traffic):
         "task_class=-&status=ok": ["kept"],
         "model=small&agent=": ["moved"],
         "provider=local": ["failed", "moved"],
+        "kind=escalated": ["escalated"],
         "key=admin": ["kept"],
         "agent=billing": ["moved"],
         "reason=model_not_found": ["refused"],
