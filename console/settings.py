@@ -105,6 +105,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [
     ASSETS / "static",
     ("plotly", str(distribution("plotly").locate_file("plotly/package_data"))),
+    ("ninja", str(distribution("django-ninja").locate_file("ninja/static/ninja"))),
 ]
 WHITENOISE_USE_FINDERS = True
 CONTENT_SECURITY_POLICY = {

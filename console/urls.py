@@ -1,5 +1,5 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from console.api.routes import api
 from console.pages import (
@@ -91,6 +91,7 @@ urlpatterns = [
     path("users/<int:pk>/remove/", users.remove, name="user-remove"),
     path("changes/", changelog.index, name="changes"),
     path("changes/<int:pk>/", changelog.detail, name="change"),
+    path("", include("console.api.urls")),
     path("api/v1/", api.urls),
 ]
 

@@ -13,7 +13,7 @@ from models_registry.money import Pico
 from routing.execution.limits import label
 from routing.ledger.measures import MILLION, Measures
 from routing.ledger.models import CUTS, DAY, QUARTER_HOUR, Entry, ObservedDay, Total
-from routing.ledger.record import Reader, Record, first_id_at, read
+from routing.ledger.record import Reader, Record, read
 from routing.ledger.rollups import floored
 from routing.models import RoutingSettings
 from routing.scoring.snapshot import WORKSPACE
@@ -113,18 +113,6 @@ def by_day(period: Period, *measures: str) -> dict[date, Sums]:
 def mean(sums: Sums, measure: str) -> float | None:
     """Of `quality` or `bar`, over the calls that had both."""
     return round(sums[measure] / sums["graded"] / MILLION, 6) if sums["graded"] else None
-
-
-def recent(limit: int, before: str = "", period: Period | None = None, reader: Reader = read) -> list[Record]:
-    entries = Entry.objects.order_by("-id")
-    if before:
-        entries = entries.filter(id__lt=before)
-    if period:
-        entries = entries.filter(id__gte=first_id_at(period.start), id__lt=first_id_at(period.end))
-    return [
-        replace(reader(text), passed=passed)
-        for text, passed in entries.values_list("record_json", "passed")[:limit]
-    ]
 
 
 def records(entries: QuerySet[Entry], reader: Reader = read) -> list[Record]:

@@ -70,7 +70,7 @@ def test_each_row_has_the_routers_verdict_and_its_pick_is_marked(league):
 
 
 def test_the_csv_has_the_same_rows_and_a_name_stays_text(league):
-    rows = list(csv.DictReader(league("?format=csv&task_class=extraction").text.splitlines()))
+    rows = list(csv.DictReader(league("?format=csv&task_class=extraction").getvalue().decode().splitlines()))
     assert len(rows) == 8 and "'=new<b>" in {row["model"] for row in rows}
     assert league("?task_class=other").json()["classes"] == []
 

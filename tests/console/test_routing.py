@@ -189,7 +189,7 @@ def test_a_bad_query_names_its_parameter(api, query):
 def test_users_text_stays_text_in_a_spreadsheet(api):
     store_calls(1, agent="=1+1")
     for query in ("?format=csv", "?format=csv&group_by=agent"):
-        [row] = csv.DictReader(io.StringIO(api(query).text))
+        [row] = csv.DictReader(io.StringIO(api(query).getvalue().decode()))
         assert (row["agent"], row["saving_usd"]) == ("'=1+1", "-0.03")
 
 
