@@ -98,6 +98,14 @@ def sync(provider: Provider, listing: list[Listed], catalogue: Catalogue) -> Sum
             summary.price_unconfirmed.append(row.key)
     Model.objects.bulk_create(new_rows, batch_size=500)
 
+    for row in unseen.values() if provider.kind == "azure" else ():  # a deployment, whose family is its model
+        if row.listed is None and (facts := known.get(row.family)):
+            before, row.discovered = row.state(), facts_for(Listed(row.key), facts)
+            row.follow_sources()
+            row.save()
+            if row.state() != before:
+                summary.updated[row.key] = (before, row.state())
+
     # A row that the provider never listed was added by hand, and is the admin's to switch.
     gone = [row for row in unseen.values() if row.listed is not None]
     summary.disabled = [row.key for row in gone if row.enabled]
@@ -110,13 +118,14 @@ def usable(key: str) -> bool:
 
 
 def price_list_for(provider: Provider, catalogue: Catalogue) -> dict[str, Facts | None]:
-    name = (
-        provider.price_list
-        or KINDS[provider.kind].price_list
-        or PRICE_LIST_BY_HOST.get(urlsplit(provider.base_url).hostname or "")
-    )
-    lists = [catalogue.price_lists.get(each, {}) for each in ([name] if name else MAKERS)]
-    return {key: facts for models in lists for key, facts in models.items()}
+    by_host = PRICE_LIST_BY_HOST.get(urlsplit(provider.base_url).hostname or "")
+    names = [provider.price_list] if provider.price_list else KINDS[provider.kind].price_lists
+    lists = [catalogue.price_lists.get(each, {}) for each in names or ([by_host] if by_host else MAKERS)]
+    known = {key.removeprefix("bedrock/"): facts for models in lists for key, facts in models.items()}
+    if provider.kind == "bedrock":  # some regions have prices of their own
+        local = f"{provider.region}/"
+        known |= {key.removeprefix(local): facts for key, facts in known.items() if key.startswith(local)}
+    return known
 
 
 def facts_for(listed: Listed, facts: Facts | None) -> State:
@@ -124,6 +133,7 @@ def facts_for(listed: Listed, facts: Facts | None) -> State:
     found = msgspec.structs.asdict(facts) if facts else {}
     if facts and facts.usd_per_mtok_in is None:
         found = {name: value for name, value in found.items() if name not in (*PRICE_FIELDS, "long_context")}
+    found |= listed.facts
     if listed.context and 0 < listed.context <= MAX_TOKENS:
         found["context"] = listed.context
     if listed.retires_on:

@@ -30,3 +30,4 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     capabilities: tuple[str, ...] = ("streaming",)
     retires_on: date | None = None
     successor: str = ""
+    traits: tuple[str, ...] = ()

@@ -22,6 +22,7 @@ class Usage(Struct, frozen=True):
     cached: int = 0
     cache_write: int = 0
     reasoning: int = 0
+    cache_write_1h: int = 0  # of `cache_write`
 
 
 class Rate(Struct, frozen=True, array_like=True):
@@ -68,4 +69,8 @@ class Prices(Struct, frozen=True, omit_defaults=True):
         return cost
 
     def charge(self, usage: Usage) -> Pico:
-        return self.cost(usage.input, usage.output, usage.cached, usage.cache_write)
+        cost = self.cost(usage.input, usage.output, usage.cached, usage.cache_write)
+        if usage.cache_write_1h:  # Anthropic charges twice the input price for these
+            rate = self.rate_for(usage.input)
+            cost += min(usage.cache_write_1h, usage.cache_write) * max(2 * rate.input - rate.cache_write, 0)
+        return cost

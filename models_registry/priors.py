@@ -24,3 +24,10 @@ def latency_tier(key: str) -> int:
 def family(key: str) -> str:
     """Regional profiles of one model share its evidence. Dated and quantised variants do not."""
     return REGIONAL_PROFILE.sub("", key)
+
+
+def region(key: str, providers_region: str) -> str:
+    """A profile runs anywhere in its geography. A global one, or one known by its ARN, could be anywhere."""
+    if profile := REGIONAL_PROFILE.match(key):
+        return profile[0].removesuffix(".").replace("global", "")
+    return "" if "inference-profile/" in key else providers_region

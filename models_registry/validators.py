@@ -5,6 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 
 from models_registry.facts import CAPABILITIES
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
+from models_registry.traits import TRAITS
 
 PRICE_RANGE = [MinValueValidator(0), MaxValueValidator(MAX_USD_PER_MTOK)]
 TOKEN_RANGE = [MinValueValidator(1), MaxValueValidator(MAX_TOKENS)]
@@ -32,6 +33,11 @@ def base_url(value: str) -> None:
 def capabilities(names: list[str]) -> None:
     if unknown := [name for name in names if name not in CAPABILITIES]:
         raise ValidationError(f"“{unknown[0]}” is not one of {', '.join(CAPABILITIES)}.")
+
+
+def traits(names: list[str]) -> None:
+    if unknown := [name for name in names if name not in TRAITS]:
+        raise ValidationError(f"“{unknown[0]}” is not one of {', '.join(TRAITS)}.")
 
 
 def not_auto(name: str) -> None:

@@ -143,6 +143,7 @@ class SemanticCacheOptions(MechanismOptions):
 
 class Mechanisms(Strict):
     adjustments: MechanismOptions = MechanismOptions()
+    cache_markers: MechanismOptions = MechanismOptions()
     semantic_cache: SemanticCacheOptions = SemanticCacheOptions()
 
 

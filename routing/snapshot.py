@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from packaging.version import Version
 
 from models_registry import models as registry
-from models_registry import names
+from models_registry import names, priors
+from models_registry.adapters import KINDS, shortcomings
 from models_registry.prices import Prices, Rate
 from routing.models import Budget, RoutingSettings
 from routing.options import RoutingOptions, SemanticCacheOptions
@@ -42,6 +43,8 @@ def build() -> Snapshot:
 
 
 def model_from(row: registry.Model) -> Model:
+    traits = KINDS[row.provider.kind].traits.union(row.traits)
+    lacks, doubts = shortcomings(row.provider.kind, traits)
     return Model(
         id=str(row),
         provider=row.provider.name,
@@ -53,9 +56,12 @@ def model_from(row: registry.Model) -> Model:
         max_output=row.max_output,
         quality_tier=row.quality_tier,
         latency_tier=row.latency_tier,
-        region=row.provider.region,
+        region=priors.region(row.key, row.provider.region),
         retires_at=midnight(row.retires_on) if row.retires_on else None,
         enabled_at=row.enabled_at.timestamp() if row.enabled_at else 0,
+        traits=traits,
+        lacks=lacks,
+        doubts=doubts,
     )
 
 
@@ -93,6 +99,7 @@ def settings_from(options: RoutingOptions, models: dict[str, Model], routable: d
         health_check_seconds=options.health_check_seconds,
         cooldown_seconds=options.cooldown_seconds,
         adjustments=Mechanism(adjustments.mode, adjustments.min_confidence),
+        cache_markers=Mechanism(**options.mechanisms.cache_markers.model_dump()),
         semantic_cache=Mechanism(semantic.mode, semantic.min_confidence),
         cache=Cache(cache.enabled, cache.ttl_seconds, cache.max_mb * 2**20, embedder(semantic)),
     )

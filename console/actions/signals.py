@@ -23,6 +23,10 @@ MECHANISMS = {
         "Routing adjustments",
         "Lowers the weighted score of a model that is unhealthy, unreliable or slow.",
     ),
+    "cache_markers": (
+        "Prompt cache markers",
+        "Marks long prefixes that keep coming back, for providers that cache nothing unless it is marked.",
+    ),
     "semantic_cache": (
         "Semantic cache",
         "Where the cache is on, answers a short prompt with the reply to one that means the same.",

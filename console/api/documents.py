@@ -85,6 +85,8 @@ def call(record: Record) -> shapes.Call:
         "env": request.env,
         "input_tokens": request.input_tokens,
         "output_tokens": request.output_tokens,
+        "protocol": request.protocol,
+        "relies_on": sorted(request.relies_on),
         "classified": request.classified is not None,
         "escalate_from": request.escalate_from,
     }
@@ -151,6 +153,7 @@ def attempt(made: Attempt) -> shapes.Attempt:
         "purpose": made.purpose,
         "error": made.failure,
         "flaw": made.flaw,
+        "adapted": made.adapted,
         "http_status": made.http_status,
         "latency_ms": made.latency_ms,
         "output_limit": made.output_limit,

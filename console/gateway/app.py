@@ -16,7 +16,7 @@ from console.gateway.controls import Controls, Key, key_digest
 from console.gateway.errors import GatewayError, Headers
 from console.gateway.exchange import Exchange, Receive, Scope, Send
 from console.gateway.parsing import parse
-from models_registry.adapters.base import ProviderError
+from models_registry.adapters.base import ProtocolName, ProviderError
 from routing.execution import continuity
 from routing.execution.cache import owner_of
 from routing.execution.call import Call
@@ -25,10 +25,18 @@ from routing.execution.services import Services
 from routing.ledger.record import Record, new_id
 from routing.scoring import decide
 from routing.scoring.decision import key_of, provider_of
-from routing.scoring.request import Turn
+from routing.scoring.request import Request, Turn
 from routing.scoring.snapshot import AUTO
 
 VOUCHED_KEY = "pointsman.key"  # in the scope of a call that the console makes for a person
+COUNT_TOKENS = "/v1/messages/count_tokens"
+PROTOCOLS: dict[str, ProtocolName] = {
+    "/v1/chat/completions": "chat",
+    "/v1/responses": "responses",
+    "/v1/messages": "messages",
+    COUNT_TOKENS: "messages",
+}
+PASSED_ON = (b"anthropic-version", b"anthropic-beta")
 LOOK_SECONDS = 0.25
 TRIM_SECONDS = 60
 
@@ -59,16 +67,27 @@ class Gateway:
         method, path = scope["method"], scope["path"]
         if path == "/healthz":
             return await exchange.finish(b'{"status":"ok"}')
-        controls = self._controls()
+        controls, exchange.protocol = self._controls(), PROTOCOLS.get(path, "chat")
         key = scope.get(VOUCHED_KEY) or authenticate(exchange, controls)
-        if method == "POST" and path == "/v1/chat/completions":
+        if method == "POST" and path == COUNT_TOKENS:
+            chat, _ = await self._parse(exchange, key)
+            return await exchange.finish(msgspec.json.encode({"input_tokens": chat.input_tokens}))
+        if method == "POST" and path in PROTOCOLS:
             return await self._chat(exchange, key)
         if method == "GET" and (path == "/v1/models" or path.startswith("/v1/models/")):
             return await exchange.finish(msgspec.json.encode(models(controls, path[len("/v1/models/") :])))
         raise GatewayError(404, "unknown_route", f"The gateway has no route {method} {path}.")
 
+    async def _parse(self, exchange: Exchange, key: Key) -> tuple[Chat, Request]:
+        given, protocol = hints.from_headers(exchange.request_headers), exchange.protocol
+        names = PASSED_ON if protocol == "messages" else ()
+        headers = {
+            name.decode(): value.decode("latin-1") for name in names if (value := exchange.header(name))
+        }
+        return parse(await exchange.body(), given, key, hints.Hints, protocol, headers)
+
     async def _chat(self, exchange: Exchange, key: Key) -> None:
-        chat, request = parse(await exchange.body(), hints.from_headers(exchange.request_headers), key)
+        chat, request = await self._parse(exchange, key)
         request = await continuity.recall(self._services.store, request, chat.answered_tool_call)
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
         if signals := self._services.cooldowns.added_to(controls.signals, now):
@@ -106,6 +125,7 @@ class Gateway:
 def authenticate(exchange: Exchange, controls: Controls) -> Key:
     scheme, _, secret = exchange.header(b"authorization").partition(b" ")
     key = controls.keys.get(key_digest(secret.strip())) if scheme.lower() == b"bearer" else None
+    key = key or controls.keys.get(key_digest(exchange.header(b"x-api-key")))
     if key is None:
         message = (
             "The API key is missing, wrong or revoked. Send a Pointsman key as `Authorization: Bearer KEY`."
@@ -137,11 +157,14 @@ def models(controls: Controls, wanted: str) -> dict[str, Any]:
 
     def entry(name: str) -> dict[str, Any]:
         owner = "pointsman" if names[name] == AUTO else provider_of(names[name])
-        return {"id": name, "object": "model", "created": 0, "owned_by": owner}
+        return {"id": name, "object": "model", "created": 0, "owned_by": owner} | {
+            "type": "model",
+            "display_name": name,
+        }
 
     if not wanted:
         listed = [name for name, target in names.items() if name != target or names.get(key_of(name)) != name]
-        return {"object": "list", "data": [entry(name) for name in listed]}
+        return {"object": "list", "data": [entry(name) for name in listed], "has_more": False}
     if wanted not in names:
         raise GatewayError(404, "model_not_found", f"No enabled model or alias is named “{wanted}”.")
     return entry(wanted)

@@ -1,4 +1,4 @@
-"""Errors in OpenAI's shape."""
+"""Errors, in the shape of the caller's protocol."""
 
 import time
 from dataclasses import dataclass, field
@@ -6,13 +6,16 @@ from math import ceil
 
 import msgspec
 
-from models_registry.adapters.base import Failure, ProviderError
+from models_registry.adapters.answer import event_frame
+from models_registry.adapters.base import Document, Failure, ProtocolName, ProviderError
 from routing.ledger.record import Record, Refusal
 
 Headers = list[tuple[bytes, bytes]]
 
 FINAL = (b"x-should-retry", b"false")
 TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+MESSAGES_TYPES = TYPES | {404: "not_found_error", 413: "request_too_large", 504: "timeout_error"}
+LAST_EVENT = 2**31 - 1
 REFUSAL_STATUS = {
     "model_not_found": 404,
     "blocked": 403,
@@ -34,10 +37,24 @@ class GatewayError(Exception):
     param: str | None = None
     headers: Headers = field(default_factory=lambda: [FINAL])
 
-    def body(self) -> bytes:
-        kind = TYPES.get(self.status, "invalid_request_error" if self.status < 500 else "server_error")
-        error = {"message": self.message, "type": kind, "param": self.param, "code": self.code}
-        return msgspec.json.encode({"error": error})
+    def body(self, protocol: ProtocolName = "chat") -> bytes:
+        return msgspec.json.encode(self._document(protocol))
+
+    def event(self, protocol: ProtocolName) -> bytes:
+        """For a stream that has begun."""
+        document = self._document(protocol)
+        if protocol == "chat":
+            return b"data: %b\n\n" % msgspec.json.encode(document)
+        flat = document["error"] | {"sequence_number": LAST_EVENT} if protocol == "responses" else {}
+        return event_frame(flat | document | {"type": "error"})
+
+    def _document(self, protocol: ProtocolName) -> Document:
+        kinds, otherwise = (
+            (MESSAGES_TYPES, "api_error") if protocol == "messages" else (TYPES, "server_error")
+        )
+        kind = kinds.get(self.status, "invalid_request_error" if self.status < 500 else otherwise)
+        error = {"error": {"message": self.message, "type": kind, "param": self.param, "code": self.code}}
+        return {"type": "error", **error} if protocol == "messages" else error
 
 
 def refused(record: Record) -> GatewayError:

@@ -7,6 +7,7 @@ from typing import Any
 
 from console.gateway.errors import GatewayError, Headers
 from console.gateway.parsing import MAX_BODY_BYTES, too_large
+from models_registry.adapters.base import ProtocolName
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Exchange:
         self.request_headers: Headers = scope["headers"]
         self.headers: Headers = []
         self.streaming = False
+        self.protocol: ProtocolName = "chat"
         self._receive = receive
         self._send = send
 
@@ -55,7 +57,7 @@ class Exchange:
                 return body
 
     async def answer(self, work: Awaitable[None]) -> None:
-        """Whatever goes wrong in `work`, the caller hears of it in OpenAI's shape."""
+        """Whatever goes wrong in `work`, the caller hears of it in its protocol's shape."""
         try:
             await work
         except GatewayError as error:
@@ -97,4 +99,6 @@ class Exchange:
 
     async def fail(self, error: GatewayError) -> None:
         self.headers += error.headers
-        await self.finish(b"data: %b\n\n" % error.body() if self.streaming else error.body(), error.status)
+        await self.finish(
+            error.event(self.protocol) if self.streaming else error.body(self.protocol), error.status
+        )

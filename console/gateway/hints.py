@@ -89,4 +89,6 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         max_latency_ms=hints.max_latency_ms,
         escalate_from=hints.escalate_from,
         cache=hints.cache is not False,
+        relies_on=chat.relies_on,
+        protocol=chat.origin.protocol if chat.origin else "chat",
     )

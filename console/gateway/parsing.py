@@ -7,6 +7,9 @@ import msgspec
 from console.gateway import hints
 from console.gateway.controls import Key
 from console.gateway.errors import GatewayError
+from models_registry.adapters.base import MALFORMED, Origin, ProtocolName
+from models_registry.adapters.clients import CLIENTS
+from models_registry.adapters.clients.responses_request import Unusable
 from routing.execution.chat import Chat
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Strategy, Tier
@@ -25,7 +28,12 @@ CHOICES = {
 
 
 def parse(
-    raw: bytes | bytearray, header_hints: dict[str, Any], key: Key, schema: type[hints.Hints] = hints.Hints
+    raw: bytes | bytearray,
+    header_hints: dict[str, Any],
+    key: Key,
+    schema: type[hints.Hints] = hints.Hints,
+    protocol: ProtocolName = "chat",
+    headers: dict[str, str] | None = None,
 ) -> tuple[Chat, Request]:
     body = decode(raw)
     body_hints = body.pop("routing", None)
@@ -37,9 +45,15 @@ def parse(
         advice = "".join(f" Use {choices}." for place, choices in CHOICES.items() if place in str(error))
         raise GatewayError(400, "invalid_hint", f"Bad routing hint: {error}.{advice}", "routing") from None
     try:
-        chat = Chat.read(body, len(raw))
+        origin = None if protocol == "chat" else Origin(protocol, body, headers or {})
+        chat = Chat.read(CLIENTS[protocol].as_chat(origin) if origin else body, len(raw), origin)
+    except Unusable as error:
+        raise GatewayError(400, "unsupported", str(error)) from None
     except msgspec.ValidationError as error:
         raise GatewayError(400, "invalid_request", f"Bad request: {error}.") from None
+    except MALFORMED as error:
+        fault = f"it lacks the field {error}" if isinstance(error, KeyError) else "a field has the wrong type"
+        raise GatewayError(400, "invalid_request", f"Bad {protocol} request: {fault}.") from None
     return chat, hints.request_for(chat, given, key)
 
 

@@ -10,6 +10,7 @@ from django.template import Library
 from models_registry import health
 from models_registry.adapters.base import FAILURES
 from models_registry.money import Pico, dollars, plain
+from models_registry.traits import RELIANCES
 from routing.ledger import queries
 from routing.ledger.record import FLAWS
 from routing.policies import wording
@@ -27,6 +28,7 @@ register.filter("health_meaning", lambda state: health.MEANINGS[state])
 register.filter("of", lambda by_name, row: by_name.get(str(row)))
 register.filter("mean", queries.mean)
 register.filter("pass_rate", lambda sums: sums["passes"] / sums["reports"] if sums["reports"] else None)
+register.filter("reliances", lambda names: "; ".join(RELIANCES[name] for name in sorted(names)))
 register.filter("conditions", wording.conditions)
 register.filter("actions", wording.actions)
 register.filter("moment", lambda seconds: datetime.fromtimestamp(seconds, UTC))

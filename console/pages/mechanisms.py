@@ -27,7 +27,7 @@ def report_on(name: str) -> signals.Report:
 @allow(ADMINS)
 def edit(request: Visit, name: str) -> HttpResponse:
     report = report_on(name)
-    form = MechanismForm(posted(request), report.options)
+    form = MechanismForm(posted(request), name, report.options)
     if form.is_valid():
         with errors_on(form, under=f"mechanisms.{name}"):
             change_settings(request.user.email, {"mechanisms": {name: form.patch()}}, form.version)

@@ -55,7 +55,7 @@ def checklist(period: Period, gateway: str) -> list[Step]:
         Step(
             Provider.objects.exists(),
             "Connect a provider",
-            "OpenAI, or any server that speaks its protocol.",
+            "A hosted one, or a server of your own.",
             "providers",
         ),
         Step(

@@ -1,19 +1,86 @@
 """The kinds of provider that Pointsman can call."""
 
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from models_registry.adapters.base import Adapter
-from models_registry.adapters.openai_chat import OpenAIChat
+from models_registry.adapters.base import Adapter, Endpoint, HttpRequest
+from models_registry.adapters.services import bedrock
+from models_registry.adapters.services.anthropic import Anthropic
+from models_registry.adapters.services.openai import OpenAILike, ollama_facts, openrouter_facts
+from models_registry.adapters.wires.chat import ChatWire
+from models_registry.traits import DOUBTS
+
+NOT_CHAT = frozenset({"messages", "responses"})
+LOOSE = frozenset({"prefill"})  # chat completions do not go on with an answer, they begin another
 
 
 class Kind(NamedTuple):
     label: str
     adapter: Adapter
     base_url: str = ""  # the default
-    price_list: str = ""  # its name in the catalogue
+    price_lists: tuple[str, ...] = ()  # their names in the catalogue
+    lacks: frozenset[str] = NOT_CHAT  # of `RELIANCES`: what it cannot be told
+    doubts: frozenset[str] = LOOSE  # and what it can be told, but may not honour
+    traits: frozenset[str] = frozenset()  # of all its models
+    sign: Callable[[Endpoint, HttpRequest], Awaitable[HttpRequest]] | None = None
 
 
+OPENAI_CHAT = ChatWire("max_completion_tokens", is_strict=True)
 KINDS = {
-    "openai": Kind("OpenAI", OpenAIChat(renames_max_tokens=True), "https://api.openai.com/v1", "openai"),
-    "openai_compatible": Kind("OpenAI-compatible", OpenAIChat()),
+    "openai": Kind(
+        "OpenAI",
+        OpenAILike(OPENAI_CHAT, has_responses=True),
+        "https://api.openai.com/v1",
+        ("openai",),
+        frozenset({"messages"}),
+    ),
+    "openai_compatible": Kind("OpenAI-compatible", OpenAILike()),
+    "anthropic": Kind(
+        "Anthropic",
+        Anthropic(),
+        "https://api.anthropic.com/v1",
+        ("anthropic",),
+        frozenset({"chat", "responses"}),
+        frozenset({"any_json"}),
+        frozenset({"cache_markers"}),
+    ),
+    "azure": Kind(
+        "Azure OpenAI",
+        OpenAILike(OPENAI_CHAT, has_responses=True, key_header="api-key"),
+        price_lists=("azure",),
+        lacks=frozenset({"messages"}),
+    ),
+    "bedrock": Kind(
+        "Amazon Bedrock",
+        bedrock.Bedrock(),
+        "https://bedrock-runtime.{region}.amazonaws.com",
+        ("bedrock", "bedrock_converse"),
+        NOT_CHAT | {"chat", "image_urls"},
+        frozenset({"any_json"}),
+        sign=bedrock.signed,
+    ),
+    "gemini": Kind(
+        "Google Gemini",
+        OpenAILike(ChatWire(wants_signatures=True)),
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("gemini",),
+    ),
+    "openrouter": Kind(
+        "OpenRouter", OpenAILike(facts_in=openrouter_facts), "https://openrouter.ai/api/v1", ("openrouter",)
+    ),
+    "ollama": Kind(
+        "Ollama",
+        OpenAILike(ChatWire("max_tokens"), facts_in=ollama_facts),
+        "http://127.0.0.1:11434/v1",
+        ("ollama",),
+        doubts=LOOSE | {"forced_tool", "image_urls"},
+    ),
 }
+
+
+def shortcomings(kind: str, traits: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """What a model cannot be told, and what it may not honour."""
+    lacks = KINDS[kind].lacks
+    if "responses_only" in traits and isinstance(KINDS[kind].adapter, OpenAILike):
+        lacks = lacks - {"responses"} | {"chat", "stop"}
+    return lacks, KINDS[kind].doubts.union(*(DOUBTS.get(trait, ()) for trait in traits))

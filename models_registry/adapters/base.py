@@ -1,22 +1,31 @@
 """The boundary between Pointsman and a provider's wire protocol.
 
-An adapter takes a request in the chat-completions form and gives its answer back in the same form.
-It builds and reads bytes; `Upstream` does the network work for all of them.
+Every request is put into the chat-completions form, and every answer can be. Adapters build and read bytes;
+`Upstream` does the network work for all of them.
 """
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from email.utils import parsedate_to_datetime
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from msgspec import Struct
 
 from models_registry.prices import Usage
 
-ChatBody = dict[str, Any]
+if TYPE_CHECKING:
+    from models_registry.adapters.answer import Answer
+
+Document = dict[str, Any]
+ChatBody = Document
+ProtocolName = Literal["chat", "messages", "responses"]
+Mark = Literal["system", "history", "last"]  # the end of a prefix that the provider should cache
+
+# What walking a document of the wrong shape raises.
+MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 Failure = Literal[
     "unreachable",
@@ -82,6 +91,8 @@ class Endpoint(Struct, frozen=True):
     api_key: str = ""
     timeout_seconds: float = 300
     proxy: str | None = None
+    region: str = ""
+    ambient_credentials: bool = False
 
     def __repr__(self) -> str:
         return f"<Endpoint {self.base_url}>"
@@ -93,10 +104,47 @@ class Listed(Struct, frozen=True):
     key: str
     context: int | None = None
     retires_on: date | None = None
+    facts: dict[str, Any] = {}  # any other `Facts`
+
+
+class Origin(Struct):
+    """A request as its caller sent it, if that was not as a chat completion."""
+
+    protocol: ProtocolName
+    body: Document
+    headers: dict[str, str] = {}
+    relies_on: set[str] = set()
+    lost: set[str] = set()  # the fields that its chat form lacks
+    marks: set[Mark] = set()
+    continues: str | None = None  # the stored response that it follows
+
+
+class Prompt(Struct):
+    """One request for one model."""
+
+    body: ChatBody
+    key: str
+    origin: Origin | None = None
+    traits: frozenset[str] = frozenset()
+    max_output: int | None = None
+    moved: bool = False  # it was written for another model
+    marks: Collection[Mark] = ()
+    adapted: list[str] = []  # filled in as the request is built
+
+    @property
+    def protocol(self) -> ProtocolName:
+        return self.origin.protocol if self.origin else "chat"
+
+    @property
+    def limit(self) -> int | None:
+        return self.body.get("max_completion_tokens") or self.body.get("max_tokens")
+
+    def note(self, *names: str) -> None:
+        self.adapted.extend([name for name in dict.fromkeys(names) if name not in self.adapted])
 
 
 class HttpRequest(Struct):
-    url: str
+    url: Any  # a string, or a `yarl.URL` that must be sent as it is
     headers: dict[str, str]
     body: bytes | None = None
 
@@ -109,6 +157,8 @@ class Transcript(Struct):
     usage: Usage | None = None
     texts: list[str] = []  # to estimate usage from, if none is reported
     tool_call_ids: list[str] = []
+    reply: bytes | None = None  # as a whole chat completion, unless it was streamed as one
+    whole_in_reply: bool = True  # false if that form lacks some of it
 
 
 class StreamReader(Protocol):
@@ -116,22 +166,42 @@ class StreamReader(Protocol):
         """Adds the frames that `data` completes; empty `data` ends the stream. Raises `ProviderError`."""
 
 
+class Decoder(Protocol):
+    """Reads one answer, whole or streamed, into its `Answer`."""
+
+    def whole(self, document: Document) -> None: ...
+
+    def events(self, data: bytes) -> Iterator[tuple[Document, bytes]]:
+        """Each event that `data` completes, with its own frame."""
+
+    def event(self, document: Document) -> None: ...
+
+
+class Wire(Protocol):
+    """One protocol, as it is spoken to a provider."""
+
+    @property
+    def name(self) -> str: ...
+
+    def request(self, prompt: Prompt) -> tuple[str, Document]:
+        """The path and the body."""
+
+    def decoder(self, answer: "Answer") -> Decoder: ...
+
+
+Fetch = Callable[[HttpRequest], Awaitable[bytes]]
+
+
 class Adapter(Protocol):
-    async def list_models(
-        self, endpoint: Endpoint, fetch: Callable[[HttpRequest], Awaitable[bytes]]
-    ) -> list[Listed]: ...
+    """One kind of provider."""
+
+    def wire(self, prompt: Prompt) -> Wire: ...
+
+    def request_to(
+        self, endpoint: Endpoint, path: str, body: bytes | None, prompt: Prompt | None = None
+    ) -> HttpRequest: ...
+
+    async def list_models(self, endpoint: Endpoint, fetch: Fetch) -> list[Listed]: ...
 
     def credential_probe(self, endpoint: Endpoint) -> HttpRequest:
         """A request that spends no tokens, and that is denied if the credential is wrong."""
-
-    def chat_request(self, endpoint: Endpoint, model_key: str, chat: ChatBody) -> HttpRequest: ...
-
-    def read_reply(self, body: bytes, transcript: Transcript) -> None: ...
-
-    def read_stream(self, chat: ChatBody, transcript: Transcript) -> StreamReader: ...
-
-    def embedding_request(self, endpoint: Endpoint, model_key: str, text: str) -> HttpRequest: ...
-
-    def read_embedding(self, body: bytes, transcript: Transcript) -> list[float]: ...
-
-    def read_error(self, status: int, body: bytes) -> ProviderError: ...

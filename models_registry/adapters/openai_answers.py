@@ -1,17 +1,15 @@
 """Reads chat-completions answers. They are forwarded as the bytes that came; this only looks at them."""
 
-import re
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
+from models_registry.adapters.answer import SURROGATE
 from models_registry.adapters.base import ProviderError, Transcript
 from models_registry.adapters.openai_errors import classified
 from models_registry.adapters.sse import EventSplitter
 from models_registry.prices import Count, Usage
-
-SURROGATE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
 class TokenDetails(Struct):
@@ -143,3 +141,26 @@ class ChunkReader:
             # A caller who did not ask for usage expects a choice in every chunk.
             if choices or self._forward_usage:
                 (frames if self._unfinished > 0 else self._ending).append(b"data: %b\n\n" % event)
+
+
+class Embedding(Struct):
+    embedding: Annotated[list[float], Meta(min_length=1, max_length=8192)]
+
+
+class EmbeddingUsage(Struct):
+    prompt_tokens: Count | None = None
+
+
+class Embeddings(Struct):
+    data: Annotated[list[Embedding], Meta(min_length=1)]
+    usage: EmbeddingUsage | None = None
+
+
+def embedding_in(body: bytes, transcript: Transcript) -> list[float]:
+    try:
+        reply = msgspec.json.decode(body, type=Embeddings)
+    except (ValueError, RecursionError):
+        raise ProviderError("bad_reply") from None
+    if reply.usage and reply.usage.prompt_tokens:
+        transcript.usage = Usage(reply.usage.prompt_tokens)
+    return reply.data[0].embedding

@@ -1,6 +1,9 @@
 """Server-sent events, however the bytes happen to be split."""
 
-from models_registry.adapters.base import ProviderError
+from collections.abc import Iterator
+
+from models_registry.adapters.answer import loads
+from models_registry.adapters.base import Document, ProviderError
 
 MAX_EVENT_BYTES = 16 * 2**20
 
@@ -30,3 +33,17 @@ class EventSplitter:
         if len(data) + len(self._unfinished_line) > MAX_EVENT_BYTES:
             raise ProviderError("bad_reply")
         return events
+
+
+class TypedEvents:
+    """A stream whose events are JSON objects that name their own `type`."""
+
+    def __init__(self) -> None:
+        self._splitter = EventSplitter()
+
+    def events(self, data: bytes) -> Iterator[tuple[Document, bytes]]:
+        for event in self._splitter.feed(data):
+            if event != b"[DONE]":
+                document = loads(event)
+                document.setdefault("type", "error")
+                yield document, b"event: %b\ndata: %b\n\n" % (document["type"].encode(), event)

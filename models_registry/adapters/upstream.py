@@ -7,13 +7,15 @@ from functools import partial
 from typing import Self, TypeVar
 
 import aiohttp
+import msgspec
 
-from models_registry.adapters import KINDS
+from models_registry.adapters import KINDS, openai_answers, openai_errors, reading
 from models_registry.adapters.base import (
-    ChatBody,
+    MALFORMED,
     Endpoint,
     HttpRequest,
     Listed,
+    Prompt,
     ProviderError,
     StreamReader,
     Transcript,
@@ -49,7 +51,10 @@ class Upstream:
         await self._session.close()
 
     async def list_models(self, endpoint: Endpoint) -> list[Listed]:
-        return await KINDS[endpoint.kind].adapter.list_models(endpoint, partial(self._fetch, endpoint))
+        try:
+            return await KINDS[endpoint.kind].adapter.list_models(endpoint, partial(self._fetch, endpoint))
+        except MALFORMED:
+            raise ProviderError("bad_reply") from None
 
     async def probe(self, endpoint: Endpoint) -> ProviderError | None:
         """How it turns down a call that is too empty to cost anything."""
@@ -62,25 +67,30 @@ class Upstream:
     async def embed(
         self, endpoint: Endpoint, model_key: str, text: str, transcript: Transcript
     ) -> list[float]:
-        adapter = KINDS[endpoint.kind].adapter
-        request = adapter.embedding_request(endpoint, model_key, text)
-        body = await self._send(endpoint, request, endpoint.timeout_seconds, read_whole)
-        return adapter.read_embedding(body, transcript)
+        body = msgspec.json.encode({"model": model_key, "input": text})
+        request = KINDS[endpoint.kind].adapter.request_to(endpoint, "/embeddings", body)
+        reply = await self._send(endpoint, request, endpoint.timeout_seconds, read_whole)
+        return openai_answers.embedding_in(reply, transcript)
 
     async def chat(
-        self, endpoint: Endpoint, model_key: str, chat: ChatBody, transcript: Transcript, forward: Forward
+        self, endpoint: Endpoint, prompt: Prompt, transcript: Transcript, forward: Forward
     ) -> None:
         """Fills `transcript`. From its first content on, a stream goes to `forward`, all but its ending."""
-        adapter = KINDS[endpoint.kind].adapter
-        request = adapter.chat_request(endpoint, model_key, chat)
-        if not chat.get("stream"):
-            adapter.read_reply(
-                await self._send(endpoint, request, endpoint.timeout_seconds, read_whole), transcript
+        adapter, seconds = KINDS[endpoint.kind].adapter, endpoint.timeout_seconds
+        wire = adapter.wire(prompt)
+        try:
+            path, body = wire.request(prompt)
+        except MALFORMED:
+            said = f"The request has a message or a tool that cannot be put into the {wire.name} protocol."
+            raise ProviderError("bad_request", detail={"message": said}) from None
+        request = adapter.request_to(endpoint, path, msgspec.json.encode(body), prompt)
+        if prompt.body.get("stream"):
+            reader = reading.stream_reader(wire, prompt, transcript)
+            await self._send(endpoint, request, seconds, partial(relay, reader, transcript, forward, seconds))
+        else:
+            reading.read_reply(
+                wire, prompt, await self._send(endpoint, request, seconds, read_whole), transcript
             )
-            return
-        reader = adapter.read_stream(chat, transcript)
-        read = partial(relay, reader, transcript, forward, endpoint.timeout_seconds)
-        await self._send(endpoint, request, endpoint.timeout_seconds, read)
 
     async def _fetch(self, endpoint: Endpoint, request: HttpRequest) -> bytes:
         return await self._send(endpoint, request, LISTING_SECONDS, read_whole)
@@ -94,6 +104,8 @@ class Upstream:
     ) -> Result:
         try:
             async with asyncio.Timeout(self._loop.time() + seconds) as deadline:
+                if sign := KINDS[endpoint.kind].sign:
+                    request = await sign(endpoint, request)
                 response = await self._session.request(
                     "GET" if request.body is None else "POST",
                     request.url,
@@ -116,7 +128,7 @@ class Upstream:
             raise ProviderError("cut_off") from None
         if len(endpoint.api_key) >= SHORTEST_SECRET:
             body = body.replace(endpoint.api_key.encode(), b"[the provider's key]")
-        error = KINDS[endpoint.kind].adapter.read_error(response.status, body)
+        error = openai_errors.from_response(response.status, body)
         error.wait_hints = {name: response.headers[name] for name in WAIT_HINTS if name in response.headers}
         raise error
 

@@ -9,12 +9,13 @@ from typing import Annotated, Any
 
 import msgspec
 
+from models_registry.catalogue.traits import traits_of
 from models_registry.facts import Facts, LongContext
 from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
 from models_registry.words import some
 
-# By price list, then model key. None marks a model that is known not to serve chat completions.
+# By price list, then model key. None marks a model that is known not to chat.
 PriceLists = dict[str, dict[str, Facts | None]]
 Entry = dict[str, Any]
 PriceListName = Annotated[str, msgspec.Meta(pattern=r"^\s*[A-Za-z0-9_./-]*[A-Za-z0-9]\s*$")]
@@ -26,6 +27,7 @@ COSTS = (
     "cache_creation_input_token_cost",
 )
 FLAGS = {"tools": "function_calling", "json_mode": "response_schema", "vision": "vision"}
+CHAT = ("/v1/chat/completions", "/v1/responses")
 NOT_MODELS = {"sample_spec", "fallback_generalizations"}
 THRESHOLD = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 # Elsewhere a price of zero stands for one that nobody filled in.
@@ -52,7 +54,7 @@ def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
         try:
             if "alias_of" not in entry:
                 price_list = msgspec.convert(entry["litellm_provider"], PriceListName).strip().lower()
-                facts = facts_from(entry, price_list, today)
+                facts = facts_from(name, entry, price_list, today)
                 lists.setdefault(price_list, {})[name.removeprefix(f"{price_list}/")] = facts
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             skipped.append(f"{name} (no {error})" if isinstance(error, KeyError) else f"{name} ({error})")
@@ -63,9 +65,9 @@ def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
     return lists, skipped
 
 
-def facts_from(entry: Entry, price_list: str, today: date) -> Facts | None:
+def facts_from(name: str, entry: Entry, price_list: str, today: date) -> Facts | None:
     endpoints = entry.get("supported_endpoints") or ["/v1/chat/completions"]
-    if entry.get("mode", "chat").strip().lower() != "chat" or "/v1/chat/completions" not in endpoints:
+    if entry.get("mode", "chat").strip().lower() not in ("chat", "responses") or not {*CHAT} & {*endpoints}:
         return None
     for change in sorted(entry.get("scheduled_pricing", ()), key=lambda change: change["effective_at"]):
         if change["effective_at"][:10] <= today.isoformat():
@@ -74,7 +76,7 @@ def facts_from(entry: Entry, price_list: str, today: date) -> Facts | None:
     base, higher = rates(entry)
     if None in base[:2] or (not any(base[:2]) and price_list not in FREE_PRICE_LISTS):
         base, higher = [None] * len(COSTS), []
-    capabilities = [name for name, flag in FLAGS.items() if is_set(entry.get(f"supports_{flag}"))]
+    capabilities = [each for each, flag in FLAGS.items() if is_set(entry.get(f"supports_{flag}"))]
     retires_on = entry.get("deprecation_date")
     return Facts(
         base[0],
@@ -91,6 +93,7 @@ def facts_from(entry: Entry, price_list: str, today: date) -> Facts | None:
         capabilities=("streaming", *capabilities),
         retires_on=date.fromisoformat(retires_on) if retires_on else None,
         successor=entry.get("successor_model", "").removeprefix(f"{price_list}/")[:200],
+        traits=traits_of(name, entry, price_list),
     )
 
 

@@ -71,9 +71,8 @@ def completed(newer: Facts | None, older: Facts | None) -> Facts | None:
     """An entry with no context window is a fragment, such as a new price, and changes only what it states."""
     if newer is None or older is None or newer.context is not None:
         return newer
-    return replace(
-        older, **{name: value for name, value in asdict(newer).items() if value != getattr(Facts(), name)}
-    )
+    stated = {name: value for name, value in asdict(newer).items() if value != getattr(Facts(), name)}
+    return replace(older, **stated | {"traits": older.traits})
 
 
 def keep(catalogue: Catalogue) -> None:

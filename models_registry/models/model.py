@@ -13,6 +13,7 @@ from models_registry.facts import CAPABILITIES, PRICE_FIELDS, Facts, LongContext
 from models_registry.models.provider import Provider
 from models_registry.money import plain
 from models_registry.prices import Prices, Rate
+from models_registry.traits import TRAITS
 
 RETIREMENT_NOTICE = timedelta(days=60)
 ENABLED = models.Q(enabled_at__isnull=False)
@@ -57,6 +58,7 @@ class Model(models.Model):
     )
     retires_on = models.DateField(null=True, blank=True)
     successor = models.CharField(max_length=200, blank=True)
+    traits = models.JSONField(default=list, blank=True, validators=[validators.traits])
     quality_tier = tier_field()
     latency_tier = tier_field()
     family = models.CharField(max_length=200, blank=True, validators=[validators.one_line])
@@ -78,6 +80,7 @@ class Model(models.Model):
 
     def clean(self) -> None:
         self.capabilities = [name for name in CAPABILITIES if name in self.capabilities]
+        self.traits = [name for name in TRAITS if name in self.traits]
         thresholds = [tier.above_tokens for tier in self.long_context_prices]
         if len(set(thresholds)) < len(thresholds):
             raise ValidationError({"long_context": "Two long-context prices start at the same length."})

@@ -1,4 +1,5 @@
 import os
+import re
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -12,6 +13,10 @@ from models_registry import credentials, validators
 from models_registry.adapters import KINDS
 from models_registry.adapters.base import Endpoint
 
+AWS_REGION = r"\b[a-z]{2}(?:-gov)?-[a-z]+-\d\b"
+# These providers' own SDKs and consoles give an address without its path.
+PATHS = {"anthropic": "/v1", "ollama": "/v1", "azure": "/openai/v1"}
+
 
 def kind_labels() -> dict[str, str]:
     return {name: kind.label for name, kind in KINDS.items()}
@@ -24,6 +29,9 @@ class Provider(models.Model):
     sealed_api_key = models.TextField(blank=True)
     api_key_set_at = models.DateTimeField(null=True, blank=True)
     api_key_env = models.CharField(max_length=100, blank=True, validators=[validators.variable_name])
+    ambient_credentials = models.BooleanField(
+        "use the AWS credentials of the server's environment", default=False
+    )
     region = models.CharField(max_length=40, blank=True, validators=[validators.one_line])
     price_list = models.CharField(max_length=60, blank=True)
     discount_percent = models.DecimalField(
@@ -50,10 +58,22 @@ class Provider(models.Model):
     def clean(self) -> None:
         self.region = self.region.strip().lower()
         self.base_url = self.base_url.rstrip("/").removesuffix("/chat/completions")
+        if self.ambient_credentials and self.kind != "bedrock":
+            raise ValidationError({"ambient_credentials": "Only Bedrock can use these."})
+        if self.kind == "bedrock":
+            self._clean_bedrock()
+        if path := PATHS.get(self.kind):
+            self.base_url += path if self.base_url and not urlsplit(self.base_url).path else ""
         if self.kind in KINDS and not self.base_url:
-            self.base_url = KINDS[self.kind].base_url
+            self.base_url = KINDS[self.kind].base_url.format(region=self.region)
             if not self.base_url:
                 raise ValidationError({"base_url": "This kind of provider needs an address."})
+
+    def _clean_bedrock(self) -> None:
+        if not re.fullmatch(AWS_REGION, self.region):
+            raise ValidationError({"region": "Bedrock needs an AWS region, such as eu-west-1."})
+        if (host := re.search(AWS_REGION, self.base_url)) and host[0] != self.region:
+            raise ValidationError({"base_url": f"This is in {host[0]}. Clear it, or change the region."})
 
     def set_api_key(self, secret: str) -> None:
         validators.credential(secret)
@@ -74,6 +94,8 @@ class Provider(models.Model):
             os.environ.get(self.api_key_env, "").strip() or credentials.unseal(self.sealed_api_key) or "",
             self.timeout_seconds,
             None if local or proxy_bypass(url.netloc) else getproxies().get(url.scheme),
+            self.region,
+            self.ambient_credentials,
         )
 
     def state(self) -> dict[str, Any]:
@@ -82,6 +104,7 @@ class Provider(models.Model):
             "base_url",
             "api_key_env",
             "api_key_set_at",
+            "ambient_credentials",
             "region",
             "price_list",
             "run_concurrency",

@@ -1,9 +1,9 @@
 """One attempt on one model: reserve, call, price."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 
-from models_registry.adapters.base import Endpoint, ProviderError, Transcript
+from models_registry.adapters.base import Endpoint, Mark, Prompt, ProviderError, Transcript
 from models_registry.adapters.upstream import Forward, Upstream
 from models_registry.money import Pico
 from models_registry.prices import MAX_TOKENS, Prices, Usage
@@ -21,15 +21,25 @@ Reserve = Callable[[Attempt], Awaitable[None]]
 
 
 async def attempt(
-    upstream: Upstream, endpoint: Endpoint, model: Model, chat: Chat, reserve: Reserve, forward: Forward
+    upstream: Upstream,
+    endpoint: Endpoint,
+    model: Model,
+    chat: Chat,
+    reserve: Reserve,
+    forward: Forward,
+    moved: bool = True,
+    marks: Collection[Mark] = (),
 ) -> Transcript:
     """`reserve` gets the attempt at its worst-case cost and may refuse it. However it ends, it is settled."""
     assert model.prices is not None, "Match drops every model without a price"
     most = worst_case(model, model.prices, chat.size, chat.attachments, chat.output_limit, chat.choices)
     entry = Attempt(model.id, model.prices, "aborted", most, estimated=True, output_limit=chat.output_limit)
     await reserve(entry)
+    prompt = Prompt(
+        chat.body, model.key, chat.origin, model.traits, model.max_output, moved, marks, entry.adapted
+    )
     with Settlement(entry, chat.input_tokens) as transcript:
-        await upstream.chat(endpoint, model.key, chat.body, transcript, forward)
+        await upstream.chat(endpoint, prompt, transcript, forward)
     return transcript
 
 

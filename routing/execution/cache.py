@@ -8,7 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from models_registry.adapters import openai_answers, openai_forms
-from models_registry.adapters.base import ProviderError, Transcript
+from models_registry.adapters.base import Prompt, ProviderError, Transcript
+from models_registry.adapters.reading import Reader
+from models_registry.adapters.wires.chat import ChatWire
 from models_registry.prices import Usage
 from routing.execution.chat import Chat
 from routing.execution.continuity import digest
@@ -16,7 +18,7 @@ from routing.execution.errands import Errands
 from routing.execution.flaws import flaw_in
 from routing.execution.store import Shelf
 from routing.ledger.record import Hit, Record
-from routing.scoring.decision import Observation
+from routing.scoring.decision import Observation, key_of
 from routing.scoring.snapshot import Model, Snapshot
 
 MOST_REPLY_BYTES = 2**20
@@ -51,7 +53,9 @@ class Cache:
         """`caller` tells keys apart even if they share a name."""
         self._record, self._chat, self._caller = record, chat, caller
         self._snapshot, self._shelf = snapshot, shelf
-        self._key = self._digest(chat.body)
+        self._key = self._digest(
+            chat.origin.body if chat.origin else chat.body, chat.origin and chat.origin.headers
+        )
         self._frames = bytearray()
         self._neighbourhood, self._row = "", b""
         self._words: list[str] = []
@@ -63,7 +67,13 @@ class Cache:
         shaping = sorted((name, value) for name, value in body.items() if name not in DELIVERY)
         # A retry takes the place of the answer that its caller rejected.
         return digest(
-            "reply", self._caller, decision.passed_over or decision.chosen, decision.max_cost, shaping, more
+            "reply",
+            self._caller,
+            decision.passed_over or decision.chosen,
+            decision.max_cost,
+            self._record.request.protocol,
+            shaping,
+            more,
         )
 
     async def find(self, errands: Errands) -> tuple[Stored, float | None] | None:
@@ -95,6 +105,7 @@ class Cache:
         chat, settings = self._chat, self._snapshot.settings
         embedder, text = settings.cache.embedder, chat.messages[-1].text
         plain = chat.messages[-1].role == "user" and "tools" not in chat.needs and not chat.attachments
+        plain = plain and not chat.relies_on & {"messages", "responses"}
         if not (embedder and plain and 0 < len(text) <= MOST_SIMILAR_CHARACTERS):
             return None
         if not (vector := await errands.embed(embedder, text)):
@@ -103,7 +114,8 @@ class Cache:
 
         *earlier, last = chat.body["messages"]
         rest = chat.body | {"messages": [*earlier, last | {"content": ""}]}
-        self._neighbourhood = self._digest(rest, WITH_A_DIGIT.findall(text), embedder.id, len(vector))
+        others = chat.origin and {name: chat.origin.body[name] for name in sorted(chat.origin.lost)}
+        self._neighbourhood = self._digest(rest, others, WITH_A_DIGIT.findall(text), embedder.id, len(vector))
         self._words = [
             digest(self._caller, word)[:8] for word in dict.fromkeys(WORD.findall(text.casefold()))
         ]
@@ -120,7 +132,12 @@ class Cache:
             Hit(stored.decision, stored.usage, similarity),
             stored.model,
         )
-        transcript = Transcript(ending=stored.body)
+        transcript, chat = Transcript(ending=stored.body), self._chat
+        if chat.origin:
+            Reader(ChatWire(), Prompt(chat.body, key_of(stored.model), chat.origin), transcript).read_whole(
+                stored.body
+            )
+            return transcript
         openai_answers.read(stored.body, transcript)
         if "streaming" in self._chat.needs:
             with_usage = (self._chat.body.get("stream_options") or {}).get("include_usage")
@@ -133,11 +150,10 @@ class Cache:
 
     async def keep(self, answer: Transcript) -> None:
         record, final, body = self._record, self._record.final, answer.ending or b""
-        if not (final and final.usage) or len(self._frames) > MOST_STREAM_BYTES:
+        if not (final and final.usage and answer.whole_in_reply) or len(self._frames) > MOST_STREAM_BYTES:
             return
         try:
-            if "streaming" in self._chat.needs:
-                body = openai_forms.whole(bytes(self._frames) + body, final.usage)
+            body = answer.reply or openai_forms.whole(bytes(self._frames) + body, final.usage)
             choices = openai_answers.read(body, Transcript()).choices or []
         except (ValueError, ProviderError):
             return

@@ -1,11 +1,11 @@
 """Execute and Record: takes one decided call down its route, and leaves one record however it ends."""
 
 import time
-from functools import partial
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from models_registry.adapters.base import ProviderError, Transcript
+from models_registry.adapters.base import Mark, ProviderError, Transcript
 from models_registry.adapters.upstream import Forward
 from routing.execution import savings
 from routing.execution.attempt import attempt
@@ -15,9 +15,10 @@ from routing.execution.chat import Chat
 from routing.execution.errands import Errands
 from routing.execution.flaws import flaw_in
 from routing.execution.limits import Refused
+from routing.execution.markers import MARKED, stable_prefixes
 from routing.execution.services import Services, Setting
 from routing.execution.tab import Tab
-from routing.ledger.record import Purpose, Record, Refusal
+from routing.ledger.record import Attempt, Purpose, Record, Refusal
 from routing.scoring import decide
 from routing.scoring.snapshot import Model
 
@@ -51,7 +52,7 @@ class Call:
         await self._classify()
         if not record.decision.route:
             return None
-        if record.decision.cacheable:
+        if record.decision.cacheable and "state" not in self._chat.relies_on:
             self._cache = Cache(record, self._chat, self._caller, self._snapshot, self._services.shelf)
             if found := await self._cache.find(self._errands()):
                 await self._tab.admit()
@@ -100,7 +101,7 @@ class Call:
         record, target = self.record, self._snapshot.models[target_id]
         if model.id in (target_id, record.decision.named):
             return model, answer
-        record.attempts[-1].flaw = await flaw_in(answer.ending or b"", self._chat)
+        record.attempts[-1].flaw = await flaw_in(answer.reply or b"", self._chat)
         if not record.attempts[-1].flaw:
             return model, answer
         if any(each.model == target_id for each in record.attempts):
@@ -118,15 +119,38 @@ class Call:
 
     async def _attempt(self, model: Model, chat: Chat, purpose: Purpose) -> Transcript:
         services, endpoint = self._services, self._setting.endpoints[model.provider]
+        adapted = ["output_limit"] if chat.output_limit != self._chat.output_limit else []
+        marks: Collection[Mark] = chat.origin.marks if chat.origin else ()
+        if MARKED in model.traits and (ours := await self._marks(model)):
+            marks, adapted = ours, [*adapted, MARKED]
+
+        async def reserve(entry: Attempt) -> None:
+            entry.adapted += adapted
+            await self._tab.reserve(purpose, entry)
+
         try:
-            reserve = partial(self._tab.reserve, purpose)
-            return await attempt(services.upstream, endpoint, model, chat, reserve, self._commit)
+            moved = model.id != self.record.decision.named
+            return await attempt(
+                services.upstream, endpoint, model, chat, reserve, self._commit, moved, marks
+            )
         except ProviderError as error:
             usual = self._snapshot.settings.cooldown_seconds
             self.record.attempts[-1].cooling_until = services.cooldowns.begin(
                 model.id, error, usual, time.time()
             )
             raise
+
+    async def _marks(self, model: Model) -> list[Mark]:
+        mechanism = self._snapshot.settings.cache_markers
+        if mechanism.mode == "off":
+            return []
+        marking = await stable_prefixes(
+            self._services.store, self._caller, self._chat, model, mechanism.min_confidence
+        )
+        if marking and mechanism.mode == "auto":
+            return marking.marks
+        self.record.marking = marking.effect if marking else None
+        return []
 
     def _chat_for(self, model: Model) -> Chat | None:
         """None if what is left of the call's cost cap cannot pay for this model."""

@@ -8,10 +8,12 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from models_registry.adapters.base import ChatBody
+from models_registry.adapters import schemas
+from models_registry.adapters.base import ChatBody, Origin
 from models_registry.prices import MAX_TOKENS
 from routing.scoring.tokens import text_tokens
 
+ONLY_IN_CHAT = frozenset({"audio", "functions", "logit_bias", "logprobs", "web_search_options"})
 TOKENS_PER_MESSAGE = 4
 TOKENS_PER_REPLY = 3
 # Providers scale pictures down to about this many tokens, whatever their size in bytes.
@@ -29,6 +31,7 @@ class Part(Struct):
     image_url: dict[str, Any] | str | None = None
     input_audio: Any = None
     file: Any = None
+    cache_control: Any = None
 
 
 class Message(Struct):
@@ -60,11 +63,13 @@ class Known(Struct):
     max_tokens: TokenCount | None = None
     max_completion_tokens: TokenCount | None = None
     n: Annotated[int, Meta(ge=1, le=128)] | None = None
+    tool_choice: Any = None
+    stop: Any = None
 
 
 class Chat(Struct):
     body: ChatBody
-    size: int  # in UTF-8 bytes
+    size: int  # in UTF-8 bytes; unbounded if its provider keeps a part of it
     model: str
     needs: frozenset[str]
     text_tokens: int
@@ -74,9 +79,11 @@ class Chat(Struct):
     choices: int
     answered_tool_call: str | None
     messages: list[Message]
+    relies_on: frozenset[str]
+    origin: Origin | None
 
     @classmethod
-    def read(cls, body: ChatBody, size: int) -> "Chat":
+    def read(cls, body: ChatBody, size: int, origin: Origin | None = None) -> "Chat":
         """Raises `msgspec.ValidationError`, which names the field."""
         known = msgspec.convert(body, Known)
         if known.max_tokens and known.max_completion_tokens:  # a server may obey either
@@ -112,7 +119,7 @@ class Chat(Struct):
         framing = TOKENS_PER_MESSAGE * len(known.messages) + TOKENS_PER_REPLY
         return cls(
             body=body,
-            size=size,
+            size=MAX_TOKENS if origin and "state" in origin.relies_on else size,
             model=known.model,
             needs=frozenset(needs),
             text_tokens=tokens,
@@ -120,8 +127,12 @@ class Chat(Struct):
             input_tokens=tokens + framing + sum(map(attachment_tokens, attachments)),
             output_limit=known.max_completion_tokens or known.max_tokens,
             choices=known.n or 1,
-            answered_tool_call=answered_tool_call,
+            answered_tool_call=(origin and origin.continues) or answered_tool_call,
             messages=known.messages,
+            relies_on=frozenset(reliances(body, known, attachments)).union(
+                origin.relies_on if origin else ()
+            ),
+            origin=origin,
         )
 
     def said_by(self, *roles: str) -> Iterator[str]:
@@ -138,6 +149,16 @@ class Chat(Struct):
                 return f"{message.text}{crc32(msgspec.json.encode(attached))}" if attached else message.text
         return ""
 
+    def has_markers(self) -> bool:
+        if self.origin:
+            return bool(self.origin.marks)
+        return any(
+            part.cache_control
+            for each in self.messages
+            if isinstance(each.content, list)
+            for part in each.content
+        )
+
     def within(self, max_output: int | None) -> "Chat":
         """The same request, with no higher an output limit than a model accepts."""
         if not (self.output_limit and max_output and self.output_limit > max_output):
@@ -149,6 +170,30 @@ class Chat(Struct):
         return replace(
             self, body=self.body | dict.fromkeys(names or ["max_tokens"], limit), output_limit=limit
         )
+
+
+def reliances(body: ChatBody, known: Known, attachments: list[Part]) -> Iterator[str]:
+    """What a call would silently lose, or be refused for, on a model that cannot do it."""
+    if known.tool_choice not in (None, "auto", "none"):
+        yield "forced_tool"
+    if known.stop:
+        yield "stop"
+    if known.messages[-1].role == "assistant":
+        yield "last_word"
+    wanted = known.response_format
+    if wanted and (wanted.type == "json_object" or schemas.is_open(schemas.wanted_by(body))):
+        yield "any_json"
+    odd_tools = any(not isinstance(tool, dict) or "function" not in tool for tool in known.tools or ())
+    if (known.n or 1) > 1 or odd_tools or any(body[name] for name in ONLY_IN_CHAT.intersection(body)):
+        yield "chat"
+    for part in attachments:
+        match part:
+            case Part(image_url={"url": str(url)} | str(url)) if not url.startswith("data:"):
+                yield "image_urls"
+            case Part(file={"file_id": str()}):
+                yield from ("chat", "state")
+            case Part(type="input_audio"):
+                yield "chat"
 
 
 def attachment_tokens(part: Part) -> int:

@@ -18,6 +18,8 @@ NOT_JSON = object()
 
 async def flaw_in(answer: bytes, chat: Chat) -> Flaw | None:
     """Of several choices, one sound one is enough."""
+    if chat.relies_on & {"messages", "responses", "prefill"}:  # its chat form is only a part of it
+        return None
     flaw = None
     for choice in openai_answers.read(answer, Transcript()).choices or ():
         if chat.needs.isdisjoint(("tools", "json_mode")):

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from models_registry.money import Pico
 from models_registry.prices import Prices, Usage
+from routing.execution.markers import MARKED
 from routing.ledger.record import Record
 from routing.scoring.snapshot import Model
 
@@ -16,8 +19,10 @@ def compare(record: Record, models: Mapping[str, Model]) -> None:
         record.reference_cost = record.strongest_cost = 0
         return
     record.reference_prices = models[decision.reference.model].prices
-    record.reference_cost = cost_on(record.reference_prices, record)
-    record.strongest_cost = cost_on(models[decision.strongest].prices, record)
+    if final and final.usage and final.status == "ok" and MARKED in final.adapted:
+        record.marker_saving = final.prices.cost(final.usage.input, final.usage.output) - final.cost
+    record.reference_cost = cost_on(models[decision.reference.model], record)
+    record.strongest_cost = cost_on(models[decision.strongest], record)
     if decision.bar is not None:
         record.quality = next(
             (row.quality for row in decision.candidates if row.id == record.served_by), None
@@ -31,8 +36,8 @@ def compare(record: Record, models: Mapping[str, Model]) -> None:
         )
 
 
-def cost_on(prices: Prices | None, record: Record) -> Pico | None:
-    final, request = record.final, record.request
+def cost_on(model: Model, record: Record) -> Pico | None:
+    final, request, prices = record.final, record.request, model.prices
     if prices is None:
         return None
     if record.hit:
@@ -40,6 +45,8 @@ def cost_on(prices: Prices | None, record: Record) -> Pico | None:
         return prices.cost(usage.input, usage.output, usage.cached + usage.cache_write)
     if final is None or record.decision.passed_over:  # the other model would have been asked only once
         return 0
+    if final.usage and final.status == "ok" and MARKED in final.adapted and "cache_markers" in model.traits:
+        return prices.cost(final.usage.input, final.usage.output)  # its caller marked nothing
     switched = request.turns and request.turns[-1].model != final.model and not request.pin
     cost = cost_elsewhere(
         prices, final.usage or Usage(), request.unbroken_prefix(record.at) if switched else 0
@@ -50,4 +57,6 @@ def cost_on(prices: Prices | None, record: Record) -> Pico | None:
 def cost_elsewhere(prices: Prices, usage: Usage, lost_prefix: int) -> Pico:
     """What was cached here counts as cached there, and so does a prefix that a switch of model threw away."""
     cached = min(max(usage.cached, lost_prefix), usage.input)
-    return prices.cost(usage.input, usage.output, cached, min(usage.cache_write, usage.input - cached))
+    return prices.charge(
+        replace(usage, cached=cached, cache_write=min(usage.cache_write, usage.input - cached))
+    )

@@ -93,7 +93,9 @@ def measures_of(record: Record) -> Measures:
 
 def against_reference(record: Record, reference_cost: Pico, cost: Pico) -> tuple[int, ...]:
     """What is left of the saving after these is routing's."""
-    if len(record.attempts) == 1 and not (record.errands or record.decision.passed_over):
+    if len(record.attempts) == 1 and not (
+        record.errands or record.decision.passed_over or record.marker_saving
+    ):
         return 1, reference_cost, reference_cost - cost
     escalation = sum(attempt.cost for attempt in record.escalations)
     final, retry = record.final, record.decision.passed_over
@@ -102,7 +104,7 @@ def against_reference(record: Record, reference_cost: Pico, cost: Pico) -> tuple
     ]
     classifier = sum(errand.cost for errand in record.errands if errand.purpose == "classifier")
     embedding = sum(errand.cost for errand in record.errands) - classifier
-    cache = (reference_cost if record.hit else 0) - embedding
+    cache = (reference_cost if record.hit else 0) + record.marker_saving - embedding
     failure = 0 if retry else sum(attempt.cost for attempt in failures)
     return 1, reference_cost, reference_cost - cost, cache, escalation, failure, classifier
 

@@ -42,6 +42,7 @@ class Attempt(Struct, omit_defaults=True):
     purpose: Purpose = "answer"
     flaw: Flaw | None = None
     cooling_until: float | None = None
+    adapted: list[str] = []  # what was changed or left out for this model
 
 
 class Hit(Struct, omit_defaults=True):
@@ -78,6 +79,8 @@ class Record(Struct, omit_defaults=True):
     observed: Observation | None = None
     quality: float | None = None  # the score of the model that served it
     shadow_saving: Pico | None = None
+    marking: Observation | None = None
+    marker_saving: Pico = 0
     passed: bool | None = None  # the caller's verdict, which comes later and is stored beside the record
 
     @property

@@ -62,7 +62,7 @@ def is_providers_fault(attempt: Attempt) -> bool:
 def add_observations(records: Iterable[Record]) -> None:
     moves = defaultdict(list)
     for record in records:
-        for seen in (record.decision.observed, record.observed):
+        for seen in (record.decision.observed, record.observed, record.marking):
             if seen:
                 move = floored(record.at, DAY), seen.mechanism, seen.model, seen.instead
                 moves[move].append((1, seen.cost_change, seen.same_answer))

@@ -40,6 +40,8 @@ def answering(record: Record) -> Iterator[str]:
         else:
             failed = " That failed, so the first answer was returned." if last.failure else ""
             yield f"{fault}, so the call was escalated to {key_of(last.model)}.{failed}"
+    if (final := record.final) and final.adapted:
+        yield f"Adapted for {key_of(final.model)}: {', '.join(final.adapted)}."
     if record.refusal:
         yield record.refusal.sentence
     if record.passed is not None:
@@ -49,6 +51,9 @@ def answering(record: Record) -> Iterator[str]:
 def observations(record: Record) -> Iterator[str]:
     if (seen := record.decision.observed) and seen.instead != seen.model:
         yield f"Routing adjustments only observe. In auto they would have chosen {key_of(seen.instead)}."
+    if seen := record.marking:
+        change = dollars(seen.cost_change)
+        yield f"Cache markers only observe. In auto they would have changed its cost by about {change}."
     if seen := record.observed:
         answer = "the same answer" if seen.same_answer else "a differently worded or different answer"
         yield f"The semantic cache only observes. In auto it would have served {answer}."

@@ -11,7 +11,7 @@ from routing.scoring.policy import lower_limit
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Model, Policy, Score, Settings, Snapshot, TaskClass
 
-MATCH_CHECKS = ("no_price", "retired", "missing_capability", "context_too_small")
+MATCH_CHECKS = ("no_price", "retired", "missing_capability", "cannot_honour", "context_too_small")
 GATES = (
     "excluded_failover",
     "allowed_provider",
@@ -88,10 +88,25 @@ class Field:
                 entrant.row.drop("retired")
             elif not request.needs <= model.capabilities:
                 entrant.row.drop("missing_capability")
+            elif request.relies_on and self.unhonoured(model):
+                entrant.row.drop("cannot_honour")
             elif model.context and model.context < room and model.context < self._least_room(model):
                 entrant.row.drop("context_too_small")
             else:
                 self.allowed[model_id] = entrant
+
+    def unhonoured(self, model: Model) -> frozenset[str]:
+        """A doubt alone never takes a call from the model that it named, or that it has begun with."""
+        relies_on = self.request.relies_on
+        home = self.priced.get(self.request.tool_loop_model or self.named or "")
+        if home and home.model is model:
+            return relies_on & model.lacks
+        unmet = relies_on & (model.lacks | model.doubts)
+        if home and (model.provider != home.model.provider or self.request.protocol in model.lacks):
+            # A response may be followed up only if the model that the caller named would have stored it.
+            stores = self.named is not None and "responses" not in home.model.lacks
+            unmet |= relies_on & ({"state", "storing"} if stores else {"state"})
+        return unmet
 
     def _least_room(self, model: Model) -> int:
         """An estimate alone never takes a call from the model that it named."""

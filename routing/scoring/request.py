@@ -54,6 +54,8 @@ class Request(Struct, frozen=True, omit_defaults=True):
     max_latency_ms: int | None = None
     escalate_from: str | None = None  # the decision whose answer the caller rejected
     cache: bool = True
+    relies_on: frozenset[str] = frozenset()
+    protocol: str = "chat"
 
     classified: str | None = None  # what the classifier made of a call that had no class
     turns: tuple[Turn, ...] = ()  # the latest comes last

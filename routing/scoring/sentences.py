@@ -3,6 +3,7 @@
 from collections import Counter
 
 from models_registry.money import dollars
+from models_registry.traits import RELIANCES
 from routing.scoring.decision import Candidate, key_of
 from routing.scoring.field import GATES, MATCH_CHECKS, Field
 from routing.scoring.select import Pick
@@ -13,6 +14,7 @@ REASONS = {
     "no_price": "has no price",
     "retired": "has been retired",
     "missing_capability": "lacks a capability that the call needs",
+    "cannot_honour": "cannot honour something that the call relies on",
     "context_too_small": "has no room for the input and the expected output",
     "blocked": "is blocked by a policy",
     "not_enabled": "is not enabled",
@@ -132,7 +134,14 @@ def refusal(field: Field) -> str:
         if reason in removed
     ]
     needs = f" It needs {', '.join(sorted(field.request.needs))}." if "missing_capability" in removed else ""
+    needs += relied_on(field) if "cannot_honour" in removed else ""
     return f"No model can take this call: {'; '.join(causes) or f'{only} is not enabled'}.{needs}"
+
+
+def relied_on(field: Field) -> str:
+    dropped = (entrant.model for entrant in field.priced.values() if entrant.row.reason == "cannot_honour")
+    unmet = sorted({name for model in dropped for name in field.unhonoured(model)})
+    return f" It relies on {' and on '.join(RELIANCES[name] for name in unmet)}." if unmet else ""
 
 
 def so_many(count: int) -> str:

@@ -39,6 +39,9 @@ class Model(Struct, frozen=True):
     region: str = ""
     retires_at: float | None = None
     enabled_at: float = 0
+    traits: frozenset[str] = frozenset()
+    lacks: frozenset[str] = frozenset()  # of `RELIANCES`: what it cannot be told
+    doubts: frozenset[str] = frozenset()  # and what it may not honour
 
 
 class Score(Struct, frozen=True):
@@ -98,6 +101,7 @@ class Settings(Struct, frozen=True):
     health_check_seconds: int = 60
     cooldown_seconds: float = 15
     adjustments: Mechanism = Mechanism("observe")
+    cache_markers: Mechanism = Mechanism("observe")
     semantic_cache: Mechanism = Mechanism("off")
     cache: Cache = Cache()
 

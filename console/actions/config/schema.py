@@ -12,6 +12,7 @@ from console.actions import problems
 from models_registry.facts import CAPABILITIES
 from models_registry.models import Model
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
+from models_registry.traits import TRAITS
 from routing.options import Strict, lower_case, refuse_repeats
 
 Word = Annotated[str, BeforeValidator(lower_case)]
@@ -23,6 +24,7 @@ class ProviderEntry(Strict):
     kind: Word = ""
     base_url: str = ""
     api_key_env: str = ""
+    ambient_credentials: bool = False
     region: str = ""
     price_list: Word = ""
     discount_percent: Decimal = Decimal(0)
@@ -47,6 +49,7 @@ class ModelFields(Strict):
     usd_per_mtok_cache_write: Price | None = None
     long_context: list[LongContextEntry] = []
     capabilities: list[Word] = []
+    traits: list[Word] = []
     quality_tier: int | None = None
     latency_tier: int | None = None
     family: str | None = None
@@ -65,6 +68,8 @@ class ModelFields(Strict):
             values["long_context"] = Model.long_context_json(values["long_context"])
         if "capabilities" in values and set(self.capabilities) <= set(CAPABILITIES):
             values["capabilities"] = [name for name in CAPABILITIES if name in self.capabilities]
+        if "traits" in values and set(self.traits) <= set(TRAITS):
+            values["traits"] = [name for name in TRAITS if name in self.traits]
         return values | {name: values[name] or "" for name in ("successor", "family") if name in values}
 
 

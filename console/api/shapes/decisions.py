@@ -46,6 +46,7 @@ class Attempt(TypedDict):
     http_status: int | None
     latency_ms: int | None
     output_limit: Annotated[int | None, about("In tokens, as it was sent.")]
+    adapted: Annotated[list[str], about("What was changed or left out so that this model could take it.")]
     usage: Tokens
     usage_estimated: Annotated[bool, about("The provider did not report the usage.")]
     cost_usd: Usd
@@ -72,6 +73,8 @@ class Call(TypedDict):
     env: str | None
     input_tokens: Annotated[int, about("As estimated before the call.")]
     output_tokens: Annotated[int, about("As estimated before the call.")]
+    protocol: Annotated[str, about("The API that it came by: `chat`, `responses` or `messages`.")]
+    relies_on: Annotated[list[str], about("What a model had to honour, beyond its capabilities.")]
     classified: Annotated[bool, about("The classifier gave its task class.")]
     escalate_from: Annotated[str | None, about("The ID of the decision whose answer it retries.")]
 

@@ -15,6 +15,7 @@ from models_registry.models import Alias, Model
 from models_registry.models.model import ENABLED, UNPRICED
 from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
+from models_registry.traits import TRAITS
 
 VIEWS = {"enabled": ENABLED, "disabled": ~ENABLED, "unpriced": UNPRICED}
 SORTS = {
@@ -85,6 +86,12 @@ class ModelForm(RowForm, forms.ModelForm[Model], PricesForm):
     capabilities = forms.MultipleChoiceField(
         required=False, choices=choices(CAPABILITIES), widget=forms.CheckboxSelectMultiple
     )
+    traits = forms.MultipleChoiceField(
+        label="Calls are adapted to these, or kept away",
+        required=False,
+        choices=TRAITS,
+        widget=forms.CheckboxSelectMultiple,
+    )
 
     class Meta:
         model = Model
@@ -95,6 +102,7 @@ class ModelForm(RowForm, forms.ModelForm[Model], PricesForm):
             "context",
             "max_output",
             "capabilities",
+            "traits",
             "retires_on",
             "family",
         ]

@@ -15,7 +15,7 @@ class ProviderForm(RowForm, forms.ModelForm[Provider]):
         required=False,
         max_length=10_000,
         validators=[validators.credential],
-        help_text="Stored encrypted, and never shown again.",
+        help_text="Stored encrypted, and never shown again. For Bedrock, an API key or ACCESS_KEY_ID:SECRET.",
         # Only what was just typed is rendered, so that it survives a test. The stored key never is.
         widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
     )
@@ -29,6 +29,7 @@ class ProviderForm(RowForm, forms.ModelForm[Provider]):
             "kind",
             "base_url",
             "region",
+            "ambient_credentials",
             "price_list",
             "discount_percent",
             "timeout_seconds",
@@ -36,8 +37,8 @@ class ProviderForm(RowForm, forms.ModelForm[Provider]):
         ]
         help_texts = {
             "name": "Callers can name a model as name/key. It cannot be changed later.",
-            "base_url": "Usually ends in /v1. Leave it blank for OpenAI itself.",
-            "region": "Where it runs, such as eu. Residency rules read this.",
+            "base_url": "Usually ends in /v1. Leave it blank for the kind's own service.",
+            "region": "Such as eu, or eu-west-1 for Bedrock. Residency rules read this.",
             "discount_percent": "It comes off every list price here, in routing, budgets and savings.",
             "timeout_seconds": "The longest wait for a reply, or for the next part of a stream.",
             "run_concurrency": "How many benchmark calls it gets at a time. Live traffic is not limited.",

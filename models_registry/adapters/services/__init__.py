@@ -1,0 +1,1 @@
+"""How each kind of provider is addressed, and how it lists its models."""

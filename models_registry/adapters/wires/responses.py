@@ -1,0 +1,209 @@
+"""OpenAI's Responses API."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from models_registry.adapters import adapting
+from models_registry.adapters.answer import Answer, counted, thinking_of, unsealed
+from models_registry.adapters.base import Document, Prompt
+from models_registry.adapters.clients.parts import present
+from models_registry.adapters.openai_errors import classified
+from models_registry.adapters.sse import TypedEvents
+
+OWNER = "openai"
+ID = re.compile(r".{1,64}")
+SAME = (
+    "stream",
+    "temperature",
+    "top_p",
+    "user",
+    "parallel_tool_calls",
+    "prompt_cache_key",
+    "safety_identifier",
+)
+TRANSLATED = {
+    *(
+        *SAME,
+        "model",
+        "messages",
+        "max_tokens",
+        "max_completion_tokens",
+        "stream_options",
+        "tools",
+        "tool_choice",
+    ),
+    *("response_format", "reasoning_effort", "verbosity"),
+}
+FINISHES = {"max_output_tokens": "length", "content_filter": "content_filter"}
+FIELDS = {
+    "response.output_text.delta": "content",
+    "response.refusal.delta": "refusal",
+    "response.reasoning_text.delta": "reasoning_content",
+    "response.reasoning_summary_text.delta": "reasoning_content",
+}
+
+
+class ResponsesWire:
+    name = "responses"
+
+    def request(self, prompt: Prompt) -> tuple[str, Document]:
+        origin = prompt.origin
+        body = (
+            passed_on(origin.body, prompt)
+            if origin and origin.protocol == "responses"
+            else translated(prompt)
+        )
+        return "/responses", body | present(model=prompt.key, max_output_tokens=prompt.limit)
+
+    def decoder(self, answer: Answer) -> "ResponsesDecoder":
+        return ResponsesDecoder(answer)
+
+
+def passed_on(given: Document, prompt: Prompt) -> Document:
+    """As it came, but for what other providers left in its history, and what another model would reject."""
+    body = dict(given)
+    if isinstance(given.get("input"), list):
+        body["input"] = list(mended(given["input"], prompt))
+    if prompt.moved and "no_sampling" in prompt.traits:
+        body = adapting.without(body, adapting.SAMPLING, prompt)
+    if prompt.moved and (reasoning := given.get("reasoning")):
+        if adapting.effort("medium", prompt) is None:  # it does not reason at all
+            del body["reasoning"]
+        elif "effort" in reasoning:
+            body["reasoning"] = reasoning | {"effort": adapting.effort(reasoning["effort"], prompt)}
+    return body
+
+
+def mended(items: list[Document], prompt: Prompt) -> Iterator[Document]:
+    for item in items:
+        if extra := unsealed(item.get("encrypted_content")):
+            own = thinking_of(extra, OWNER, prompt.key)
+            prompt.note(*["signatures"] * (not own))
+            yield from own
+        elif "_unstored_" in (item.get("id") or ""):  # the provider would look for it
+            yield {name: value for name, value in item.items() if name != "id"}
+        else:
+            yield item
+
+
+def translated(prompt: Prompt) -> Document:
+    chat = adapting.fitted(prompt, translated=True)
+    adapting.note_dropped(prompt, chat.keys() - TRANSLATED)
+    fit, choice, wanted = adapting.id_fitter(prompt, ID), chat.get("tool_choice"), chat.get("response_format")
+    shape = wanted and {"type": wanted["type"], **wanted.get("json_schema", {})}
+    # Unlike chat completions, it stores by default, and makes tools strict by default.
+    tools = [
+        {"type": "function", "strict": False, "parameters": None} | each["function"]
+        for each in chat.get("tools", ())
+    ]
+    return present(
+        **{name: chat.get(name) for name in SAME},
+        input=[item for message in chat["messages"] for item in items_of(message, prompt, fit)],
+        store=False,
+        include=["reasoning.encrypted_content"] if tools and "no_effort_high" not in prompt.traits else None,
+        tools=tools,
+        tool_choice={"type": "function", "name": choice["function"]["name"]}
+        if isinstance(choice, dict)
+        else choice,
+        text=present(format=shape, verbosity=chat.get("verbosity")) or None,
+        reasoning=present(effort=chat.get("reasoning_effort")) or None,
+    )
+
+
+def items_of(message: Document, prompt: Prompt, fit: Callable[[str], str]) -> Iterator[Document]:
+    role, parts, calls = message["role"], adapting.parts_of(message), message.get("tool_calls") or ()
+    only_text = all(part["type"] == "text" for part in parts)
+    content = "\n\n".join(part["text"] for part in parts) if only_text else list(map(input_part, parts))
+    if role == "tool":
+        yield {"type": "function_call_output", "call_id": fit(message["tool_call_id"]), "output": content}
+        return
+    for call in calls:
+        yield from thinking_of(call.get("extra_content"), OWNER, prompt.key)
+    if content or not calls:
+        yield {"type": "message", "role": role, "content": content}
+    for call in calls:
+        function = {name: call["function"][name] for name in ("name", "arguments")}
+        yield {"type": "function_call", "call_id": fit(call["id"])} | function
+
+
+def input_part(part: Document) -> Document:
+    match part["type"]:
+        case "text":
+            return {"type": "input_text", "text": part["text"]}
+        case "image_url":
+            image = part["image_url"]
+            return {"type": "input_image", "image_url": image["url"], "detail": image.get("detail", "auto")}
+    return {"type": "input_file", **part["file"]}
+
+
+class ResponsesDecoder(TypedEvents):
+    def __init__(self, answer: Answer) -> None:
+        super().__init__()
+        self._answer = answer
+
+    def whole(self, document: Document) -> None:
+        self._answer.named(document.get("id"), document.get("model"))
+        for item in document.get("output") or ():
+            for part in (item.get("content") or ()) if item["type"] == "message" else ():
+                self._answer.say(part.get("text"))
+                self._answer.say(part.get("refusal"), "refusal")
+            self._done(item)
+        if "output" not in document and not document.get("error"):
+            raise ValueError("It is not a response")
+        self._end(document)
+
+    def event(self, document: Document) -> None:
+        answer = self._answer
+        match kind := document["type"]:
+            case "response.created":
+                answer.named(document["response"].get("id"), document["response"].get("model"))
+            case "response.output_item.added" if document["item"]["type"] == "function_call":
+                self._begin(document["item"])
+            case "response.output_item.added" if document["item"]["type"] != "message":
+                answer.started = True  # reasoning or a built-in tool, which may be long and silent
+            case "response.function_call_arguments.delta":
+                answer.argue(document["item_id"], document["delta"])
+            case "response.output_item.done":
+                self._done(document["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                self._end(document["response"])
+            case "error":
+                raise classified(document.get("error") or document)
+            case _ if kind in FIELDS:
+                answer.say(document["delta"], FIELDS[kind])
+
+    def _begin(self, item: Document) -> str:
+        key: str = item.get("id") or item["call_id"]
+        if key not in self._answer.calls:
+            self._answer.call(key, item["call_id"], item["name"])
+        return key
+
+    def _done(self, item: Document) -> None:
+        answer = self._answer
+        match item["type"]:
+            case "function_call":
+                key = self._begin(item)
+                answer.argue(key, "" if answer.calls[key].arguments else item.get("arguments"))
+            case "reasoning" if item.get("encrypted_content"):
+                answer.think(OWNER, item)
+            case "message":
+                answer.exact &= not any(part.get("annotations") for part in item.get("content") or ())
+            case kind:
+                answer.exact &= kind == "reasoning"
+
+    def _end(self, response: Document) -> None:
+        answer, usage = self._answer, response.get("usage") or {}
+        tokens_in, tokens_out = (usage.get(f"{side}_tokens_details") or {} for side in ("input", "output"))
+        answer.usage = counted(
+            *(usage.get("input_tokens"), usage.get("output_tokens")),
+            *(
+                tokens_in.get("cached_tokens"),
+                tokens_in.get("cache_write_tokens"),
+                tokens_out.get("reasoning_tokens"),
+            ),
+        )
+        if response.get("error") or response.get("status") == "failed":
+            raise classified(response.get("error"))
+        reason = (response.get("incomplete_details") or {}).get("reason")
+        answer.end(FINISHES.get(reason, "length") if reason else "stop")
+        answer.complete = True

@@ -1,0 +1,31 @@
+"""How a model differs from one that takes any request, and what a call may rely on."""
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+TRAITS = {
+    "no_sampling": "Rejects temperature and the like",
+    "no_stop": "Rejects stop sequences",
+    "no_forced_tool": "Cannot be made to call a tool",
+    "no_prefill": "Rejects a last message from the assistant",
+    "no_adaptive_thinking": "Rejects adaptive thinking",
+    "no_thinking_budget": "Rejects a thinking budget",
+    "responses_only": "Speaks only the Responses API",
+    "responses_for_tools": "Needs the Responses API for tools",
+    "short_tool_ids": "Needs tool-call IDs of nine letters or digits",
+    "cache_markers": "Caches a prompt only where it is marked",
+    **{f"no_effort_{effort}": f"Rejects the effort {effort}" for effort in EFFORTS},
+}
+# Each completes the sentence "The call relies on ...".
+RELIANCES = {
+    "forced_tool": "a forced tool call",
+    "stop": "stop sequences",
+    "last_word": "ending with the assistant's message",
+    "prefill": "a begun answer being continued",
+    "image_urls": "images given by their address",
+    "any_json": "JSON with no closed schema",
+    "chat": "a feature that only chat completions have",
+    "messages": "a feature that only the Messages API has",
+    "responses": "a feature that only the Responses API has",
+    "state": "state that one provider keeps",
+    "storing": "its response being stored for a later turn (send store: false if it is not)",
+}
+DOUBTS = {"no_stop": {"stop"}, "no_forced_tool": {"forced_tool"}, "no_prefill": {"last_word", "prefill"}}
