@@ -12,6 +12,7 @@ from kombu.exceptions import KombuError
 from kombu.transport import filesystem
 
 from benchmark.runs import lifecycle
+from console.backtests import job
 from models_registry import health
 from routing.models import RoutingSettings
 
@@ -21,6 +22,7 @@ SWEEP_SECONDS = 3
 
 leaving = threading.Event()
 working = threading.Lock()
+backtesting = threading.Lock()
 
 
 class FolderChannel(filesystem.Channel):
@@ -74,12 +76,25 @@ def execute_run(run_id: int) -> None:
         working.release()
 
 
+@app.task(name="run_backtests")
+def run_backtests() -> None:
+    if not backtesting.acquire(blocking=False):
+        return
+    try:
+        job.work(leaving)
+    finally:
+        connection.close()
+        backtesting.release()
+
+
 @app.task(name="sweep")
 def sweep() -> None:
-    """Takes up a run whose message was lost, whose worker died, or whose turn has come."""
+    """Takes up a run or a backtest whose message was lost, whose worker died, or whose turn has come."""
     try:
         if run_id := lifecycle.next_due():
             queue(run_id)
+        if job.next_due():
+            queue_backtests()
     finally:
         connection.close()
 
@@ -98,3 +113,10 @@ def queue(run_id: int) -> None:
         execute_run.delay(run_id)
     except (KombuError, OSError):
         log.warning("Run %s could not be queued, and waits for the sweep.", run_id)
+
+
+def queue_backtests() -> None:
+    try:
+        run_backtests.delay()
+    except (KombuError, OSError):
+        log.warning("A backtest could not be queued, and waits for the sweep.")

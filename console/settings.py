@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "routing.policies",
     "benchmark",
     "console.accounts",
+    "console.backtests",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -32,7 +32,7 @@ def main() -> None:
     children.begin()
     from celery.beat import Scheduler, Service
 
-    from console.celery import app, leaving, working
+    from console.celery import app, backtesting, leaving, working
 
     lock = presence()
     fcntl.flock(lock, fcntl.LOCK_SH)
@@ -52,7 +52,7 @@ def main() -> None:
     while all(part.is_alive() for part in parts) and not select.select([sys.stdin], [], [], 1)[0]:
         pass
     leaving.set()
-    with working:
+    with working, backtesting:
         os._exit(0)  # nothing else is worth waiting for: the sweep makes up for any message that is lost
 
 

@@ -65,6 +65,12 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def signed_hundredths(change: float) -> str:
+    places = 1 if abs(change) >= 0.001 else 3
+    return f"{change * 100:+.{places}f}".replace("-", "−") if round(change, 5) else "0"
+
+
+@register.filter
 def count(number: int | None) -> str:
     return UNKNOWN if number is None else f"{number:,}"
 

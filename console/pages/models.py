@@ -1,15 +1,19 @@
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import date
+from django.views.decorators.http import require_POST
 
 from console.accounts.roles import ADMINS, OPERATORS, READERS
 from console.actions import models as actions
 from console.actions import signals
+from console.actions.drafts import ModelSwitch
+from console.pages import backtests
 from console.pages.access import Visit, allow
 from console.pages.flow import confirm, done, errors_on, form_page, posted
 from console.pages.forms.models import ModelFilter, ModelForm, SuccessorForm
@@ -71,6 +75,17 @@ def switch_many(request: Visit, rows: QuerySet[Model]) -> None:
     unpriced = chosen.filter(UNPRICED, ~ENABLED).count() if verb == "enable" else 0
     left_off = f" Left off for want of a price: {unpriced:,}." if unpriced else ""
     messages.success(request, f"{verb.capitalize()}d {counted(count, 'model')}.{left_off}")
+
+
+@allow(READERS, write=READERS)
+@require_POST
+def backtest_switch(request: Visit) -> HttpResponse:
+    """Of one row's switch, or else of the selection."""
+    button = next((name for name in ("enable", "disable") if name in request.POST), None)
+    on = button == "enable" if button else request.POST.get("bulk") == "enable-selected"
+    if not (chosen := ids(request, button or "selected")):
+        return backtests.refused(request, ValidationError("Select the models to backtest."), "models")
+    return backtests.of_switch(request, ModelSwitch(list(map(int, chosen)), on))
 
 
 @allow(ADMINS)

@@ -6,8 +6,10 @@ from django.shortcuts import render
 from console.accounts.roles import READERS
 from console.actions import routing as actions
 from console.actions import signals
+from console.actions.drafts import SettingsEdit
 from console.gateway.controls import Key
 from console.gateway.errors import GatewayError
+from console.pages import backtests
 from console.pages.access import Visit, allow
 from console.pages.explain import explained
 from console.pages.flow import done, errors_on, posted
@@ -19,9 +21,21 @@ TEMPLATE = "routing/settings.html"
 
 @allow(READERS)
 def settings(request: Visit) -> HttpResponse:
-    form = SettingsForm(posted(request), RoutingSettings.load())
-    if form.is_valid():
+    return settings_form(request)
+
+
+@allow(READERS, write=READERS)
+def draft(request: Visit) -> HttpResponse:
+    """The same form, for those who may only backtest it."""
+    return settings_form(request)
+
+
+def settings_form(request: Visit) -> HttpResponse:
+    form = SettingsForm(backtests.form_data(request), RoutingSettings.load())
+    if request.method == "POST" and form.is_valid():
         with errors_on(form):
+            if backtests.is_asked_for(request):
+                return backtests.of_form(request, SettingsEdit(form.patch(), form.version))
             actions.change_settings(request.user.email, form.patch(), form.version)
             return done(request, "Saved. The gateway follows within a second.", "routing")
     return render(request, TEMPLATE, {"form": form, "check": CheckForm(), "mechanisms": mechanisms()})

@@ -37,7 +37,7 @@ def compare(record: Record, models: Mapping[str, Model]) -> None:
 
 
 def cost_on(model: Model, record: Record) -> Pico | None:
-    final, request, prices = record.final, record.request, model.prices
+    final, prices = record.final, model.prices
     if prices is None:
         return None
     if record.hit:
@@ -45,13 +45,16 @@ def cost_on(model: Model, record: Record) -> Pico | None:
         return prices.cost(usage.input, usage.output, usage.cached + usage.cache_write)
     if final is None or record.decision.passed_over:  # the other model would have been asked only once
         return 0
-    if final.usage and final.status == "ok" and MARKED in final.adapted and "cache_markers" in model.traits:
+    if final.usage and final.status == "ok" and MARKED in final.adapted and MARKED in model.traits:
         return prices.cost(final.usage.input, final.usage.output)  # its caller marked nothing
-    switched = request.turns and request.turns[-1].model != final.model and not request.pin
-    cost = cost_elsewhere(
-        prices, final.usage or Usage(), request.unbroken_prefix(record.at) if switched else 0
-    )
+    cost = cost_elsewhere(prices, final.usage or Usage(), prefix_lost(record, final.model))
     return min(cost, final.cost) if final.status == "failed" else cost  # no answer, no saving
+
+
+def prefix_lost(record: Record, model_id: str) -> int:
+    request = record.request
+    switched = request.turns and request.turns[-1].model != model_id and not request.pin
+    return request.unbroken_prefix(record.at) if switched else 0
 
 
 def cost_elsewhere(prices: Prices, usage: Usage, lost_prefix: int) -> Pico:

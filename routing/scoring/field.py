@@ -167,8 +167,9 @@ class Field:
         return against.prices.cost(request.input_tokens, output_tokens, cached) - chosen.cost
 
     def reprice(self, entrant: Entrant, output_tokens: int) -> None:
-        entrant.output_tokens = output_tokens
-        entrant.cost = entrant.row.estimated_cost = self._cost(entrant, output_tokens)
+        if entrant.output_tokens != output_tokens:
+            entrant.output_tokens = output_tokens
+            entrant.cost = entrant.row.estimated_cost = self._cost(entrant, output_tokens)
 
     def strongest(self) -> Entrant:
         """The cheapest of the top quality tier at list prices, which is the same model in every mode."""

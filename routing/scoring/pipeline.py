@@ -15,13 +15,16 @@ from routing.scoring.snapshot import AUTO, Mode, Model, Policy, Snapshot
 BY_ID = attrgetter("id")
 
 
-def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
+def decide(snapshot: Snapshot, request: Request, now: float, explain: bool = True) -> Decision:
+    """Without `explain` the route is the same, but its sentence, table, savings and shadow are left out."""
     policy = combine(snapshot.policies, request)
     mode = mode_for(snapshot.settings.mode, policy, request)
-    decision = decide_in(mode, snapshot, request, policy, now)
+    decision = decide_in(mode, snapshot, request, policy, now, explain)
     decision.policies, decision.max_cost = policy.names, lower_limit(request.max_cost, policy.max_cost)
     cache = snapshot.settings.cache.enabled if policy.cache is None else policy.cache
     decision.cacheable = cache and request.cache
+    if not explain:
+        return decision
     if mode != snapshot.settings.mode and decision.route:
         decision.sentence = f"{sentences.held(mode, policy)} {decision.sentence}"
     if mode == "shadow":
@@ -29,7 +32,9 @@ def decide(snapshot: Snapshot, request: Request, now: float) -> Decision:
     return decision
 
 
-def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, now: float) -> Decision:
+def decide_in(
+    mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, now: float, explain: bool = True
+) -> Decision:
     target = snapshot.names.get(request.model, AUTO if request.model == AUTO else None)
     if target is None:
         sentence = f"No enabled model or alias is named “{request.model}”."
@@ -42,6 +47,8 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
         sentence = "A pin needs a model's name, and this call leaves the choice to the router."
         return Decision(mode, "refused", "nothing_to_pin", sentence, task_class=request.task_class)
 
+    if not explain:
+        snapshot = narrowed(snapshot, request, policy, named, mode)
     field = Field(snapshot, request, policy, named, mode == "on", now)
     if not field.allowed:
         return refusal(mode, field)
@@ -51,6 +58,9 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
     pick = select(field, mode == "on", against, strongest)
     if not pick.route:
         return refusal(mode, field)
+    route = tuple([entrant.model.id for entrant in pick.route])
+    if not explain:
+        return Decision(mode, pick.rule, pick.reason, "", route, named, field.task_class)
 
     for compared in (against, strongest):
         if compared.score is None:  # so that its estimate, like the saving, is for the same work
@@ -60,7 +70,7 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
         pick.rule,
         pick.reason,
         sentences.choice(field, pick),
-        tuple([entrant.model.id for entrant in pick.route]),
+        route,
         named,
         field.task_class,
         pick.bar,
@@ -78,6 +88,13 @@ def decide_in(mode: Mode, snapshot: Snapshot, request: Request, policy: Policy, 
     elif pick.rule == "weighted" and request.signals:
         decision.observed = weighted.observed(pick.route)
     return decision
+
+
+def narrowed(snapshot: Snapshot, request: Request, policy: Policy, named: str | None, mode: Mode) -> Snapshot:
+    """Where only one model can be chosen, the others are there for the explanation alone."""
+    only = named if request.pin else policy.force_model or (None if mode == "on" else named)
+    model = snapshot.models.get(only or "")
+    return replace(snapshot, models={model.id: model}) if model else snapshot
 
 
 def obstacles(snapshot: Snapshot, request: Request, now: float) -> dict[str, str | None]:

@@ -8,7 +8,9 @@ from django.urls import URLPattern
 from benchmark.models import Attempt, Run, Task
 from console import urls
 from console.accounts.models import ApiKey, Change, User
-from console.actions import accounts
+from console.actions import accounts, backtests
+from console.actions.drafts import SettingsEdit
+from console.backtests.models import Backtest
 from models_registry.models import Alias, Model, Provider
 from routing.models import Budget
 from routing.policies.models import Policy
@@ -17,7 +19,14 @@ from tests.support.bench import import_tasks, run_to_end, sums
 from tests.support.rows import days_ago, model, provider
 
 OPEN = {"setup", "sign-in", "sign-out", "choose-password"}
+DRAFTS = {
+    *("routing-draft", "policy-new-draft", "policy-draft"),
+    *("policy-backtest", "models-backtest", "backtest-repeat"),
+}
 ANALYST = {
+    *DRAFTS,
+    "backtests",
+    "backtest",
     "home",
     "savings",
     "password",
@@ -42,7 +51,7 @@ BENCHMARK = {
 }
 OPERATOR = ANALYST | {"keys", "users", "changes", "change", "model-retirement"}
 OPERATOR |= BENCHMARK | {"run-review", "run-attempts", "tasks", "task", "task-export"}
-EVERYONE_POSTS = {"password", "check"}
+EVERYONE_POSTS = {"password", "check"} | DRAFTS
 PAGES = [each for each in urls.urlpatterns if isinstance(each, URLPattern) and each.name not in OPEN]
 ROUTES = [
     (method, re.sub("{.*}", "x", path))
@@ -65,7 +74,9 @@ def addresses(db, upstream):
     accounts.add_user("test", User(email="other@example.com", role="client_admin"), None)
     import_tasks(sums(1))
     run_to_end(plan="full")
+    backtests.start("test", SettingsEdit({"mode": "on"}))
     tables = {
+        "backtest": Backtest,
         "policy": Policy,
         "budget": Budget,
         "task": Task,
@@ -104,7 +115,9 @@ def test_an_admin_opens_every_page_and_opening_changes_nothing(addresses, admin)
     logged = Change.objects.count()
     statuses = {name: admin.get(url, follow=True).status_code for name, url in addresses.items()}
     odd = {name: status for name, status in statuses.items() if status != 200}
-    assert odd == {"decision": 404, "provider-test": 405, "provider-discover": 405, "user-link": 405}
+    buttons = ("provider-test", "provider-discover", "user-link")
+    buttons += ("policy-backtest", "models-backtest", "backtest-repeat", "backtest-save")
+    assert odd == {"decision": 404} | dict.fromkeys(buttons, 405)
     assert Change.objects.count() == logged
 
 

@@ -47,6 +47,7 @@ class PolicyForm(Versioned, forms.Form):
     on_percent = forms.IntegerField(label="On for % of conversations", required=False)
     cache = forms.NullBooleanField(
         label="Response cache",
+        required=False,
         widget=forms.Select(choices=[("", "As it is"), ("True", "On"), ("False", "Off")]),
     )
     block = forms.CharField(label="Block, with this message", required=False)

@@ -1,0 +1,74 @@
+"""Changes that can be backtested before they are saved. Each is made by the action that its page uses."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from msgspec import Struct
+
+from console.accounts import changes
+from console.actions import models, policies, routing
+from models_registry import names
+from models_registry.models import Model
+from models_registry.words import some
+from routing.policies.models import Policy
+
+
+class SettingsEdit(Struct, tag="settings"):
+    patch: dict[str, Any]
+    version: str | None = None
+
+    def title(self) -> str:
+        return "Change the routing settings"
+
+    def apply(self, actor: str) -> None:
+        routing.change_settings(actor, self.patch, self.version)
+
+
+class PolicyEdit(Struct, tag="policy"):
+    pk: int | None  # a new policy has none
+    name: str
+    rule: dict[str, Any]
+    version: str | None = None
+
+    def title(self) -> str:
+        return f"{'Change' if self.pk else 'Add'} the policy “{self.name}”"
+
+    def apply(self, actor: str) -> None:
+        policy = stored_policy(self.pk) if self.pk else Policy()
+        policy.name = self.name
+        changes.save(actor, policies.draft(policy, self.rule), self.version)
+
+
+class PolicySwitch(Struct, tag="policy_switch"):
+    pk: int
+    on: bool
+
+    def title(self) -> str:
+        return f"Switch {'on' if self.on else 'off'} the policy “{stored_policy(self.pk)}”"
+
+    def apply(self, actor: str) -> None:
+        policies.switch(actor, stored_policy(self.pk), self.on)
+
+
+class ModelSwitch(Struct, tag="model_switch"):
+    pks: list[int]
+    on: bool
+
+    def title(self) -> str:
+        ids = sorted(names.ids_of(Model.objects.filter(pk__in=self.pks)))
+        return f"{'Enable' if self.on else 'Disable'} {some(ids)}"
+
+    def apply(self, actor: str) -> None:
+        chosen = Model.objects.filter(pk__in=self.pks)
+        if not chosen.exists():
+            raise ValidationError("None of these models is there any more.")
+        models.switch_models(actor, chosen, self.on)
+
+
+Draft = SettingsEdit | PolicyEdit | PolicySwitch | ModelSwitch
+
+
+def stored_policy(pk: int) -> Policy:
+    if policy := Policy.objects.filter(pk=pk).first():
+        return policy
+    raise ValidationError("That policy has been removed.")

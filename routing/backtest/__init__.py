@@ -1,0 +1,1 @@
+"""Decides recorded calls again, under the saved state and under a draft. No Django, and no provider."""
