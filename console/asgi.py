@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from console import handover
 from console.downloads import watching_download
 from console.gateway.app import Gateway
 from console.gateway.exchange import Receive, Scope, Send
@@ -36,9 +37,8 @@ class Application:
         elif Gateway.serves(scope["path"]):
             await self._gateway(scope, receive, send)
         else:
-            scope["pointsman.gateway"] = self._gateway, asyncio.get_running_loop()  # for the Playground
             with watching_download(scope, receive):
-                await self._console(scope, receive, send)
+                await handover.serve(self._console, self._gateway, scope, receive, send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
         from console.feed import Feed  # it needs Django to be set up

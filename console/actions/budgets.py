@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from console.accounts import changes
 from console.accounts.models import ApiKey
+from console.handover import PLAYGROUND
 from models_registry.money import Pico
 from routing.execution.limits import label, resets_at
 from routing.ledger import queries
@@ -61,13 +62,13 @@ def standings() -> list[Standing]:
             Gauge(window, spent.get((key, label(window, today)), 0), most, resets_at(window, today))
             for window, most in (("day", limits.day), ("month", limits.month))
         ]
-        return Standing(key, budgets.get(key), gauges, key == WORKSPACE or key in callers)
+        return Standing(key, budgets.get(key), gauges, key in (WORKSPACE, PLAYGROUND, *callers))
 
     return [standing(key) for key in sorted({WORKSPACE, *budgets, *callers, *(key for key, _ in spent)})]
 
 
 def warnings() -> list[str]:
-    idle = Budget.objects.exclude(key__in=[WORKSPACE, *ApiKey.callers()])
+    idle = Budget.objects.exclude(key__in=[WORKSPACE, PLAYGROUND, *ApiKey.callers()])
     return [
         f"No key that can call is named “{budget.key}”, so its budget holds no call yet." for budget in idle
     ]

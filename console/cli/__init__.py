@@ -4,10 +4,12 @@ import sys
 
 import click
 
-from console.cli import accounts, benchmark, files, serve, tasks
+from console.cli import accounts, benchmark, demo, files, serve, tasks
 
 
-@click.group(commands=[serve.serve, benchmark.benchmark, tasks.tasks, *files.COMMANDS, *accounts.COMMANDS])
+@click.group(
+    commands=[serve.serve, demo.demo, benchmark.benchmark, tasks.tasks, *files.COMMANDS, *accounts.COMMANDS]
+)
 @click.version_option(package_name="pointsman")
 def pointsman() -> None:
     """Routes LLM calls to the cheapest model that is proven good enough. State lives in POINTSMAN_HOME."""

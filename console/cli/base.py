@@ -10,7 +10,7 @@ import click
 
 
 @contextmanager
-def prepared() -> Iterator[str]:
+def prepared(settings_module: str = "console.settings") -> Iterator[str]:
     """Prepares the database, gives the actor for the change log, and turns failures into one line."""
     import django
     from django.core.exceptions import ImproperlyConfigured, ValidationError
@@ -18,7 +18,7 @@ def prepared() -> Iterator[str]:
 
     from console.actions import problems
 
-    os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
     os.umask(0o077)
     try:
         django.setup()

@@ -22,17 +22,20 @@ BACKLOG = 4096
 )
 def serve(host: str, port: int, workers: int) -> None:
     """Serve the console and the gateway, with the worker and the scheduler."""
-    with prepared():
-        from console.children import supervised
+    with prepared(), shared_state(workers), listen(host, port) as listener, background_work():
+        announce(host, listener.getsockname()[1])
+        run(listener, workers)
 
-        with (
-            shared_state(workers),
-            listen(host, port) as listener,
-            supervised("console.writer_process", "ledger's writer"),
-            supervised("console.worker_process", "worker"),
-        ):
-            announce(host, listener.getsockname()[1])
-            run(listener, workers)
+
+@contextmanager
+def background_work() -> Iterator[None]:
+    from console.children import supervised
+
+    with (
+        supervised("console.writer_process", "ledger's writer"),
+        supervised("console.worker_process", "worker"),
+    ):
+        yield
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import asyncio
 import string
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote
@@ -26,9 +26,10 @@ from routing.ledger.record import Record, new_id
 from routing.scoring import decide
 from routing.scoring.decision import key_of, provider_of
 from routing.scoring.request import Request, Turn
-from routing.scoring.snapshot import AUTO
+from routing.scoring.snapshot import AUTO, Snapshot
 
 VOUCHED_KEY = "pointsman.key"  # in the scope of a call that the console makes for a person
+ON_DECIDED = "pointsman.decided"  # there too: it is told the decision's ID before any provider is called
 COUNT_TOKENS = "/v1/messages/count_tokens"
 PROTOCOLS: dict[str, ProtocolName] = {
     "/v1/chat/completions": "chat",
@@ -73,7 +74,7 @@ class Gateway:
             chat, _ = await self._parse(exchange, key)
             return await exchange.finish(msgspec.json.encode({"input_tokens": chat.input_tokens}))
         if method == "POST" and path in PROTOCOLS:
-            return await self._chat(exchange, key)
+            return await self._chat(exchange, key, scope.get(ON_DECIDED))
         if method == "GET" and (path == "/v1/models" or path.startswith("/v1/models/")):
             return await exchange.finish(msgspec.json.encode(models(controls, path[len("/v1/models/") :])))
         raise GatewayError(404, "unknown_route", f"The gateway has no route {method} {path}.")
@@ -86,7 +87,9 @@ class Gateway:
         }
         return parse(await exchange.body(), given, key, hints.Hints, protocol, headers)
 
-    async def _chat(self, exchange: Exchange, key: Key) -> None:
+    async def _chat(
+        self, exchange: Exchange, key: Key, tell: Callable[[str], Awaitable[None]] | None
+    ) -> None:
         chat, request = await self._parse(exchange, key)
         request = await continuity.recall(self._services.store, request, chat.answered_tool_call)
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
@@ -94,6 +97,8 @@ class Gateway:
             request = replace(request, signals=signals)
         record = Record(new_id(now), now, controls.revision, request, decide(controls.snapshot, request, now))
         call = Call(record, chat, key.digest, controls, self._services)
+        if tell:
+            await tell(record.id)
         await exchange.answer_until_caller_leaves(partial(self._execute, exchange, controls, chat, call))
 
     async def _execute(self, exchange: Exchange, controls: Controls, chat: Chat, call: Call) -> None:
@@ -151,20 +156,27 @@ def model_headers(model_id: str) -> Headers:
     ]
 
 
+def callable_names(snapshot: Snapshot) -> list[str]:
+    """`auto`, the aliases, and each model by its shortest name."""
+    names = snapshot.names
+    return [
+        AUTO,
+        *(name for name, target in names.items() if name != target or names.get(key_of(name)) != name),
+    ]
+
+
 def models(controls: Controls, wanted: str) -> dict[str, Any]:
-    """One name if it is given. Otherwise `auto`, the aliases, and each model by its shortest name."""
+    """One name if it is given, and otherwise all."""
     names = {AUTO: AUTO, **controls.snapshot.names}
 
     def entry(name: str) -> dict[str, Any]:
         owner = "pointsman" if names[name] == AUTO else provider_of(names[name])
-        return {"id": name, "object": "model", "created": 0, "owned_by": owner} | {
-            "type": "model",
-            "display_name": name,
-        }
+        for_anthropic = {"type": "model", "display_name": name}
+        return {"id": name, "object": "model", "created": 0, "owned_by": owner} | for_anthropic
 
     if not wanted:
-        listed = [name for name, target in names.items() if name != target or names.get(key_of(name)) != name]
-        return {"object": "list", "data": [entry(name) for name in listed], "has_more": False}
+        listed = [entry(name) for name in callable_names(controls.snapshot)]
+        return {"object": "list", "data": listed, "has_more": False}
     if wanted not in names:
         raise GatewayError(404, "model_not_found", f"No enabled model or alias is named “{wanted}”.")
     return entry(wanted)

@@ -107,7 +107,7 @@ def cost(record: Record, snapshot: Snapshot, decision: Decision) -> Pico | None:
     if record.hit:
         if not decision.route or decision.cacheable:
             return 0
-        return savings.cost_on(snapshot.models[decision.route[0]].prices, record)
+        return savings.cost_on(snapshot.models[decision.route[0]], record)
     final = record.final
     if final is None or final.status != "ok" or final.usage is None:
         return None

@@ -38,6 +38,7 @@ ANALYST = {
     "catalogue",
     "models",
     "aliases",
+    "developer",
     "policies",
     "signals",
     "budgets",
@@ -46,6 +47,7 @@ ANALYST = {
     "run",
 }
 BENCHMARK = {
+    "playground",
     *("league-discard", "run-new", "run-cancel", "attempt"),
     *("task-new", "task-import", "task-edit", "task-remove", "task-class-remove"),
 }
