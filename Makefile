@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint constraints
+.PHONY: run test lint client constraints
 
 run: $(INSTALLED)
 	$(BIN)/pointsman serve $(ARGS)
@@ -18,6 +18,10 @@ lint: $(INSTALLED)-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+# The client's wheel and source archive, in client/dist.
+client: $(INSTALLED)-dev
+	cd client && ../$(BIN)/hatchling build
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

@@ -17,8 +17,7 @@ from console.downloads import watching_download
 from console.gateway.app import Gateway
 from console.gateway.exchange import Receive, Scope, Send
 from models_registry.adapters.upstream import Upstream
-from models_registry.money import Pico
-from routing.execution.meter import MemoryMeter, Meter
+from routing.execution.meter import MemoryMeter, Meter, Spend
 from routing.execution.services import Services
 from routing.execution.store import MemoryShelf, MemoryStore, Shelf, Store
 from routing.ledger.spool import Spool
@@ -41,17 +40,21 @@ class Application:
                 await handover.serve(self._console, self._gateway, scope, receive, send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
-        from console.feed import Feed  # it needs Django to be set up
+        from console import reported_spend  # these need Django to be set up
+        from console.feed import Feed
 
         await receive()
         with closing(await asyncio.to_thread(Feed)) as feed, closing(Spool(settings.SPOOL_DIR)) as spool:
             async with Upstream() as upstream:
-                self._gateway = Gateway(feed.current, Services(upstream, spool, *await state()))
+                services = Services(upstream, spool, *await state())
+                self._gateway = Gateway(feed.current, services)
+                hearing = asyncio.create_task(reported_spend.follow(services.meter, feed.current))
                 tending = asyncio.create_task(self._gateway.tend_cache())
                 calm_the_collector()
                 await send({"type": "lifespan.startup.complete"})
                 await receive()
                 tending.cancel()
+                hearing.cancel()
         await send({"type": "lifespan.shutdown.complete"})
 
 
@@ -63,16 +66,17 @@ def calm_the_collector() -> None:
 
 async def state() -> tuple[Meter, Store, Shelf]:
     if not settings.REDIS_URL:
-        return MemoryMeter(await asyncio.to_thread(spend_so_far)), MemoryStore(), MemoryShelf()
+        return MemoryMeter(*await asyncio.to_thread(spend_so_far)), MemoryStore(), MemoryShelf()
     from routing.execution import redis_meter, redis_store  # slow to import, and mostly not needed
 
     client = redis_store.connect(settings.REDIS_URL)
     return redis_meter.RedisMeter(client), redis_store.RedisStore(client), redis_store.RedisShelf(client)
 
 
-def spend_so_far() -> dict[tuple[str, str], Pico]:
+def spend_so_far() -> tuple[Spend, Spend]:
     """With whatever the last process left in the spool."""
     from routing.ledger import queries, writer
 
     writer.Writer(settings.SPOOL_DIR).drain()
-    return queries.spend(datetime.now(UTC).date())
+    today = datetime.now(UTC).date()
+    return queries.spend(today), queries.spend(today, "reported_cost")

@@ -1,21 +1,50 @@
 """The bodies of requests. Routes read them as the gateway does, so OpenAPI has to be told about them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import msgspec
 from django.http import HttpRequest
-from pydantic import StrictBool
+from pydantic import BaseModel, Field, model_validator
 
 from console.api.shapes.base import about
 from console.gateway.errors import GatewayError
 from console.gateway.hints import CheckHints
-from routing.options import Strict
+from models_registry.prices import MAX_TOKENS
+
+Count = Annotated[int, Field(ge=0, le=MAX_TOKENS)]
 
 
-class Outcome(Strict):
-    """The caller's verdict."""
+class Tokens(BaseModel, extra="forbid", strict=True):
+    """`input` includes `cached` and `cache_write`, and `output` includes `reasoning`."""
 
-    passed: Annotated[StrictBool, about("Whether the answer was good enough.")]
+    input: Count
+    output: Count
+    cached: Count = 0
+    cache_write: Count = 0
+    reasoning: Count = 0
+
+    @model_validator(mode="after")
+    def parts_fit(self) -> Self:
+        if self.cached + self.cache_write > self.input or self.reasoning > self.output:
+            raise ValueError("`input` must include `cached` and `cache_write`, and `output` `reasoning`")
+        return self
+
+
+class Outcome(BaseModel, extra="forbid", strict=True):
+    """The caller's verdict, and the facts of a call that it made itself."""
+
+    passed: Annotated[bool | None, about("Whether the answer was good enough.")] = None
+    usage: Annotated[Tokens | None, about("After `choose`: the tokens that the call used.")] = None
+    model: Annotated[
+        Annotated[str, Field(min_length=1, max_length=300)] | None,
+        about("After `choose`: the model that answered, if it is not the one that the agent was told."),
+    ] = None
+
+    @model_validator(mode="after")
+    def says_something(self) -> Self:
+        if self.passed is None and self.usage is None:
+            raise ValueError("Give `passed`, `usage` or both")
+        return self
 
 
 def body_of(request: HttpRequest) -> bytes:
@@ -29,7 +58,14 @@ def described(schema: dict[str, Any], example: dict[str, Any]) -> dict[str, Any]
     return {"requestBody": {"required": True, "content": content}}
 
 
-OUTCOME = described(Outcome.model_json_schema(), {"passed": False})
+def outcome_schema() -> dict[str, Any]:
+    """With its one definition in place, since a reference would be read from the root of the document."""
+    schema = Outcome.model_json_schema()
+    schema["properties"]["usage"]["anyOf"][0] = schema.pop("$defs")["Tokens"]
+    return schema
+
+
+OUTCOME = described(outcome_schema(), {"passed": False})
 SETTINGS = described(
     {"$ref": "#/components/schemas/RoutingOptions"}, {"classes": {"example": {"bar": 0.9, "pin": None}}}
 )

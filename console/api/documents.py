@@ -39,6 +39,22 @@ def checked(record: Record) -> shapes.Checked:
     return {**call(record), **decision(record.decision), "events": story.events(record)}
 
 
+def advised(record: Record) -> shapes.Advised:
+    route = record.decision.route if record.followed else ()
+    return {
+        **call(record),
+        **choice(record.decision),
+        "status": record.status,
+        "keep_own_model": not route,
+        "model_id": key_of(route[0]) if route else None,
+        "fallbacks": [{"provider": provider_of(each), "model_id": key_of(each)} for each in route[1:]],
+    }
+
+
+def advised_in_full(record: Record) -> shapes.AdvisedInFull:
+    return {**advised(record), **checked(record)}
+
+
 def brief(record: Record) -> shapes.Brief:
     """Needs no candidates. Its saving is of the real usage, where the decision's was of an estimate."""
     refusal = record.refusal
@@ -48,6 +64,7 @@ def brief(record: Record) -> shapes.Brief:
         "reason": record.reason,
         "sentence": refusal.sentence if refusal and not record.served_by else record.decision.sentence,
         "status": record.status,
+        "advice": ("given" if record.advice.given else "keep_own_model") if record.advice else None,
         "served_by": key(record.served_by),
         "routed": record.routed,
         "changed": record.changed,

@@ -4,6 +4,7 @@ from typing import Any
 
 from ninja import NinjaAPI
 
+from console.api import choose
 from console.api.shapes.base import Error
 
 
@@ -18,6 +19,7 @@ class Api(NinjaAPI):
 
     def get_openapi_schema(self, **options: Any) -> Any:
         schema = super().get_openapi_schema(**options)
+        choose.add_to(schema)
         for path in schema["paths"].values():
             for operation in path.values():
                 complete(operation)

@@ -10,7 +10,7 @@ from benchmark.results.league import League
 from console.accounts.roles import ADMINS, CALLERS, READERS
 from console.actions import budgets, problems, signals
 from console.actions import routing as actions
-from console.api import benchmark, bodies, control, documents, errors, ledger
+from console.api import benchmark, bodies, control, documents, errors, ledger, outcomes
 from console.api.access import allow, asker
 from console.api.bodies import Outcome, body_of
 from console.api.documents import Document
@@ -23,8 +23,6 @@ from console.api.shapes.report import Report, Totals
 from console.api.tables import as_csv
 from console.downloads import abandoned
 from console.gateway import hints, parsing
-from console.gateway.errors import GatewayError
-from routing.ledger import outcomes
 from routing.models import RoutingSettings
 from routing.options import RoutingOptions
 
@@ -33,7 +31,7 @@ Format = Literal["json", "csv"]
 DECISION_COLUMNS = (
     *("id", "at", "status", "key", "agent", "env", "task_class", "mode", "requested", "chosen", "served_by"),
     *("reason", "cost_usd", "reference_cost_usd", "saving_usd", "usage_estimated", "sentence"),
-    *("routed", "changed", "escalated", "escalation_usd", "shadow_saving_usd", "passed"),
+    *("routed", "changed", "escalated", "escalation_usd", "shadow_saving_usd", "passed", "advice"),
 )
 CANDIDATE_COLUMNS = (
     *("model", "provider", "kept", "reason", "estimated_cost_usd", "expected_cost_usd"),
@@ -81,19 +79,14 @@ def decision(request: HttpRequest, decision_id: str, format: Format = "json") ->
     "/routing/decisions/{decision_id}/outcome",
     auth=allow(CALLERS),
     openapi_extra=bodies.OUTCOME,
-    **gives(Judged, "Report whether an answer was good", "Decisions"),
+    **gives(Judged, "Report a verdict, or the usage of your own call", "Decisions"),
 )
 def outcome(request: HttpRequest, decision_id: str) -> HttpResponse:
     """For the key that made the call, and admins. It may be sent before the call can be read here."""
     with problems.at():
-        passed = Outcome.model_validate(parsing.decode(body_of(request))).passed
+        said = Outcome.model_validate(parsing.decode(body_of(request)))
     who = asker(request)
-    result = outcomes.report(decision_id, "" if who.role in ADMINS else who.key.name, passed)
-    if result == "unknown":
-        raise GatewayError(404, "not_found", "No call of this key has this ID.")
-    if result == "unanswered":
-        raise GatewayError(409, "not_answered", "This call got no answer to judge.")
-    return as_json(Judged(id=decision_id, passed=passed))
+    return as_json(outcomes.report(decision_id, "" if who.role in ADMINS else who.key.name, said))
 
 
 @api.post("/routing/check", openapi_extra=bodies.CHECK, **gives(Checked, "Check a decision", "Decisions"))

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec.structs import replace
 
-from console.gateway import errors, hints
+from console.gateway import choose, errors, hints
 from console.gateway.controls import Controls, Key, key_digest
 from console.gateway.errors import GatewayError, Headers
 from console.gateway.exchange import Exchange, Receive, Scope, Send
@@ -45,6 +45,7 @@ TRIM_SECONDS = 60
 class Gateway:
     def __init__(self, controls: Callable[[], Controls], services: Services) -> None:
         self._controls, self._services = controls, services
+        self._chooser = choose.Chooser(controls, services)
 
     async def tend_cache(self) -> None:
         """Purges the replies of disabled models at once, and expired ones now and then."""
@@ -58,7 +59,7 @@ class Gateway:
 
     @staticmethod
     def serves(path: str) -> bool:
-        return path.startswith("/v1/") or path == "/healthz"
+        return path.startswith("/v1/") or path in ("/healthz", choose.PATH)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
@@ -75,6 +76,8 @@ class Gateway:
             return await exchange.finish(msgspec.json.encode({"input_tokens": chat.input_tokens}))
         if method == "POST" and path in PROTOCOLS:
             return await self._chat(exchange, key, scope.get(ON_DECIDED))
+        if method == "POST" and path == choose.PATH:
+            return await self._chooser.answer(exchange, key)
         if method == "GET" and (path == "/v1/models" or path.startswith("/v1/models/")):
             return await exchange.finish(msgspec.json.encode(models(controls, path[len("/v1/models/") :])))
         raise GatewayError(404, "unknown_route", f"The gateway has no route {method} {path}.")

@@ -6,6 +6,7 @@ from zlib import crc32
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from console.gateway.controls import Key
 from models_registry.money import to_pico
@@ -67,7 +68,7 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         stated_in, stated_out = hints.input_tokens, hints.output_tokens
     output = chat.output_limit if stated_out is None else stated_out
     least_input = int(chat.text_tokens / MOST_OVERSHOOT) if stated_in is None else stated_in
-    return Request(
+    facts = Request(
         model=chat.model,
         needs=chat.needs,
         input_tokens=chat.input_tokens if stated_in is None else stated_in,
@@ -76,12 +77,19 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         # A limit is not a need: many servers accept one that reaches past the window, and stop there.
         least_tokens=least_input + (stated_out or 0),
         choices=chat.choices,
+        bucket=bucket(hints.conversation_id or chat.opening()),
+    )
+    return hinted(facts, hints, key)
+
+
+def hinted(facts: Request, hints: Hints, key: Key) -> Request:
+    return replace(
+        facts,
         key=key.name,
         task_class=hints.task_class or key.task_class,
         agent=key.agent or hints.agent,
         env=key.env or hints.env,
         conversation_id=hints.conversation_id,
-        bucket=bucket(hints.conversation_id or chat.opening()),
         strategy=hints.strategy,
         quality=hints.quality,
         pin=bool(hints.pin),

@@ -68,6 +68,11 @@ def board(record: Record) -> list[Station]:
 def execution(record: Record) -> Station:
     if record.hit:
         return Station("Execute", "From the cache", dollars(record.cost), "passed")
+    if record.advice:
+        reported = f"{key_of(record.served_by or '')}, {dollars(record.cost)}"
+        return Station(
+            "Execute", "By the agent", reported if record.attempts else "no usage reported", "passed"
+        )
     note = f"{counted(len(record.attempts), 'attempt')}, {dollars(record.cost)}"
     if record.status == "ok":
         return Station("Execute", key_of(record.served_by or ""), note, "passed")

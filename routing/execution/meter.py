@@ -9,6 +9,8 @@ from models_registry.money import Pico
 from routing.execution.limits import MINUTE, Claim, label, over_budget, over_rate
 from routing.scoring.snapshot import WORKSPACE
 
+Spend = dict[tuple[str, str], Pico]
+
 
 class Meter(Protocol):
     outlives_process: bool
@@ -25,10 +27,17 @@ class MemoryMeter:
 
     outlives_process = False
 
-    def __init__(self, spent: dict[tuple[str, str], Pico]) -> None:
+    def __init__(self, spent: Spend, reported: Spend | None = None) -> None:
         self._spent = defaultdict(int, spent)  # by scope and label
         self._held: dict[str, Pico] = defaultdict(int)
         self._requests: dict[str, deque[float]] = defaultdict(deque)
+        self._reported = reported or {}  # the part of `_spent` that agents spent themselves
+
+    def hear_of(self, reported: Spend) -> None:
+        """Takes all that agents have reported so far, and adds what is news."""
+        for place, amount in reported.items():
+            self._spent[place] += amount - self._reported.get(place, 0)
+        self._reported |= reported
 
     async def hold(self, claim: Claim, amount: Pico) -> None:
         now, own = time.time(), claim.held or 0

@@ -50,11 +50,14 @@ class Measures(NamedTuple):
     # Callers' verdicts.
     reports: int = 0
     passes: int = 0
+    reported_cost: Pico = 0  # the part of `cost` that agents spent themselves
 
 
 def place_of(record: Record) -> Place:
     decision, request = record.decision, record.request
     model = record.served_by or (record.attempts[-1].model if record.attempts else "")
+    if record.advice and not model:
+        model = record.advice.model or ""
     return Place(
         decision.task_class or "",
         decision.named or "",
@@ -70,7 +73,7 @@ def place_of(record: Record) -> Place:
 def measures_of(record: Record) -> Measures:
     status, decision, cost = record.status, record.decision, record.cost
     shadow, quality, bar = decision.shadow, record.quality, decision.bar
-    return Measures(
+    measures = Measures(
         1,
         record.routed,
         record.changed,
@@ -89,6 +92,7 @@ def measures_of(record: Record) -> Measures:
         ),
         *(() if record.reference_cost is None else against_reference(record, record.reference_cost, cost)),
     )
+    return measures._replace(reported_cost=cost) if record.advice and cost else measures
 
 
 def against_reference(record: Record, reference_cost: Pico, cost: Pico) -> tuple[int, ...]:

@@ -84,6 +84,7 @@ class Total(Dimensions):
     classifier_cost = models.BigIntegerField()
     reports = models.BigIntegerField()
     passes = models.BigIntegerField()
+    reported_cost = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [
@@ -140,7 +141,8 @@ class EarlyOutcome(models.Model):
 
     decision = models.CharField(max_length=24)
     key = models.CharField(max_length=100, blank=True)  # whose call it must be; blank from an admin
-    passed = models.BooleanField()
+    passed = models.BooleanField(null=True)
+    call_json = models.TextField(default="{}")  # an `OwnCall`
     at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -154,13 +154,13 @@ def keys_that_named(model_id: str) -> dict[str, int]:
     return {key: sums["decisions"] for (key, requested), sums in groups.items() if requested == model_id}
 
 
-def spend(day: date) -> dict[tuple[str, str], Pico]:
+def spend(day: date, measure: str = "cost") -> dict[tuple[str, str], Pico]:
     """Of each key and the workspace, on a day in UTC and in its month, as budgets name them."""
     spent: dict[tuple[str, str], Pico] = defaultdict(int)
     for window, since in (("day", day), ("month", day.replace(day=1))):
-        for (key,), sums in grouped(Period(since, day), "key", measures=("cost",)).items():
+        for (key,), sums in grouped(Period(since, day), "key", measures=(measure,)).items():
             for scope in {key, WORKSPACE}:
-                spent[scope, label(window, day)] += sums["cost"]
+                spent[scope, label(window, day)] += sums[measure]
     return spent
 
 

@@ -12,7 +12,7 @@ from models_registry.prices import Prices, Usage
 from routing.scoring.decision import Decision, Observation
 from routing.scoring.request import Request
 
-Status = Literal["ok", "failed", "refused", "aborted"]
+Status = Literal["ok", "failed", "refused", "aborted", "advised"]
 Purpose = Literal["answer", "escalation", "classifier", "embedding"]
 Flaw = Literal["empty", "invalid_json", "off_schema", "broken_tool_call", "no_tool_call"]
 # Each completes the sentence "The answer ...".
@@ -61,6 +61,14 @@ class Refusal(Struct, omit_defaults=True):
     retry_at: float | None = None
 
 
+class Advice(Struct):
+    """What `choose` told an agent that calls the provider itself."""
+
+    given: bool  # otherwise it was told to keep its own model
+    model: str | None  # the one that it is expected to call
+    prices: dict[str, Prices]  # of every model, for when it reports its usage
+
+
 class Record(Struct, omit_defaults=True):
     id: str
     at: float
@@ -82,6 +90,12 @@ class Record(Struct, omit_defaults=True):
     marking: Observation | None = None
     marker_saving: Pico = 0
     passed: bool | None = None  # the caller's verdict, which comes later and is stored beside the record
+    advice: Advice | None = None  # with this, `served_by` and the one attempt are as the agent reported them
+
+    @property
+    def followed(self) -> bool:
+        """Whether an agent was given a model, and has not reported one that is off the route."""
+        return bool(self.advice and self.advice.given and self.served_by in (None, *self.decision.route))
 
     @property
     def final(self) -> Attempt | None:
@@ -97,7 +111,7 @@ class Record(Struct, omit_defaults=True):
             return "ok"
         if not self.decision.route or (self.refusal and not self.served_by):
             return "refused"
-        return final.status if (final := self.final) else "aborted"
+        return final.status if (final := self.final) else "advised" if self.advice else "aborted"
 
     @property
     def reason(self) -> str:
@@ -125,6 +139,8 @@ class Record(Struct, omit_defaults=True):
 
     @property
     def routed(self) -> bool:
+        if self.advice:
+            return self.followed
         return (self.decision.routed and bool(self.attempts or self.hit)) or self.changed
 
     @property
@@ -136,7 +152,9 @@ class Record(Struct, omit_defaults=True):
     @property
     def changed(self) -> bool:
         named = self.decision.named
-        return named is not None and self.served_by not in (None, named)
+        return (
+            named is not None and self.served_by not in (None, named) and (self.followed or not self.advice)
+        )
 
 
 class SkimmedDecision(Decision):

@@ -32,7 +32,7 @@ def add_totals(items: Iterable[tuple[float, Place, Measures]]) -> None:
 
 def add_model_days(records: Iterable[Record]) -> None:
     days: dict[tuple[int, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
-    for record in records:
+    for record in (each for each in records if not each.advice):  # an agent's word is not a signal
         for attempt in record.attempts + [errand for errand in record.errands if errand.cooling_until]:
             if attempt.status == "ok":
                 day = days[floored(record.at, DAY), attempt.model]

@@ -13,7 +13,13 @@ from routing.ledger.record import ID_PATTERN, moment_of
 
 BLANK = "-"
 DIMENSIONS = ("task_class", "model", "provider", "key", "agent", "mode", "reason")
-STATUSES = {"ok": "decisions", "failed": "failed", "aborted": "failed", "refused": "refused"}
+STATUSES = {
+    "ok": "decisions",
+    "advised": "decisions",
+    "failed": "failed",
+    "aborted": "failed",
+    "refused": "refused",
+}
 # Each kind of call, with the measure that such a call adds to.
 KINDS = {
     "routed": "routed",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from models_registry.adapters.base import FAILURES
 from models_registry.money import dollars
-from routing.ledger.record import FLAWS, Record
-from routing.scoring.decision import key_of
+from routing.ledger.record import FLAWS, Advice, Record
+from routing.scoring.decision import key_of, provider_of
 
 
 def events(record: Record) -> list[str]:
@@ -31,7 +31,9 @@ def answering(record: Record) -> Iterator[str]:
         yield f"The cache had the answer of {model} to {request}, so no model was asked."
         return
     first = next((each for each in record.attempts if each.status == "ok"), record.final)
-    if first and record.served_by and first.model != record.decision.chosen:
+    if record.advice:
+        yield from advising(record, record.advice)
+    elif first and record.served_by and first.model != record.decision.chosen:
         yield f"It failed, and the backup {key_of(first.model)} answered."
     if first and first.flaw:
         last, fault = record.attempts[-1], f"The answer of {key_of(first.model)} {FLAWS[first.flaw]}"
@@ -46,6 +48,19 @@ def answering(record: Record) -> Iterator[str]:
         yield record.refusal.sentence
     if record.passed is not None:
         yield f"The caller reported that the answer {'passed' if record.passed else 'failed'}."
+
+
+def advising(record: Record, advice: Advice) -> Iterator[str]:
+    told = f"to use {key_of(advice.model or '')}" if advice.given else "to keep its own model"
+    if not record.decision.route:
+        told = "that the gateway would refuse the call, which Pointsman cannot stop"
+    yield f"The agent calls the provider itself, and was told {told}."
+    if record.served_by:
+        yield f"It reported that it called {key_of(record.served_by)} at {provider_of(record.served_by)}."
+    if not record.attempts:
+        yield "No cost or saving is booked until it reports its usage."
+    elif record.reference_cost is None:
+        yield "That was its own choice, so the cost is booked and no saving is."
 
 
 def observations(record: Record) -> Iterator[str]:

@@ -11,7 +11,14 @@ from routing.scoring.policy import lower_limit
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Model, Policy, Score, Settings, Snapshot, TaskClass
 
-MATCH_CHECKS = ("no_price", "retired", "missing_capability", "cannot_honour", "context_too_small")
+MATCH_CHECKS = (
+    "no_price",
+    "retired",
+    "missing_capability",
+    "cannot_honour",
+    "context_too_small",
+    "provider_not_listed",
+)
 GATES = (
     "excluded_failover",
     "allowed_provider",
@@ -92,6 +99,8 @@ class Field:
                 entrant.row.drop("cannot_honour")
             elif model.context and model.context < room and model.context < self._least_room(model):
                 entrant.row.drop("context_too_small")
+            elif request.providers is not None and model.provider not in request.providers:
+                entrant.row.drop("provider_not_listed")
             else:
                 self.allowed[model_id] = entrant
 

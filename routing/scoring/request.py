@@ -62,6 +62,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     tool_loop_model: str | None = None
     failed: frozenset[str] = frozenset()
     signals: dict[str, Signal] = {}
+    providers: frozenset[str] | None = None  # those that an agent can call itself
 
     def warm_prefixes(self, now: float) -> dict[str, int]:
         """How many of this call's input tokens each model should still have in its prompt cache."""

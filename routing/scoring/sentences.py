@@ -16,6 +16,7 @@ REASONS = {
     "missing_capability": "lacks a capability that the call needs",
     "cannot_honour": "cannot honour something that the call relies on",
     "context_too_small": "has no room for the input and the expected output",
+    "provider_not_listed": "is on a provider that the caller did not list",
     "blocked": "is blocked by a policy",
     "not_enabled": "is not enabled",
     "excluded_failover": "has already failed on this call",

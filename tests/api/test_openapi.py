@@ -1,6 +1,7 @@
 import jsonschema
 import pytest
 
+from console.gateway.app import Gateway
 from tests.support.bench import import_tasks, run_to_end, sums
 from tests.support.install import bearer
 
@@ -30,7 +31,12 @@ def test_every_route_takes_its_example_and_answers_as_described(schema, client, 
             assert bool(body) == (method != "get")
             for status, headers in (("200", bearer(rig.admin)), ("4XX", {})):
                 content = operation["responses"][status]["content"]
-                check(send(url, headers=headers, **options).json(), content["application/json"]["schema"])
+                if Gateway.serves(url):
+                    answer = rig.post(url, options["data"], headers)
+                else:
+                    answer = send(url, headers=headers, **options)
+                assert (answer.status_code == 200) == (status == "200")
+                check(answer.json(), content["application/json"]["schema"])
             if "text/csv" in operation["responses"]["200"]["content"]:
                 table = send(f"{url}?format=csv", headers=bearer(rig.admin), **options)
                 assert table["Content-Type"].startswith("text/csv") and b"," in table.getvalue()

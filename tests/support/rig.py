@@ -102,6 +102,10 @@ class Rig:
     def call(self, *arguments, **fields):
         return self.begin(*arguments, **fields).result(30)
 
+    def post(self, path, body, headers):
+        """To the gateway, where `api` goes to Django."""
+        return self.wait(self._http.post(path, json=body, headers=headers))
+
     def api(self, path, body=None, key=None):
         client, url = Client(headers=bearer(key or self.admin)), f"/api/v1{path}"
         return client.get(url) if body is None else client.post(url, body, "application/json")

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
 
@@ -119,6 +119,9 @@ class Brief(Call, Choice):
     """A recorded call, without its candidates and attempts."""
 
     status: Status
+    advice: Annotated[
+        Literal["given", "keep_own_model"] | None, about("What `choose` said. Null for the gateway's calls.")
+    ]
     served_by: Annotated[str | None, about("The key of the model that answered.")]
     routed: Annotated[bool, about("The router chose its model.")]
     changed: Annotated[bool, about("Another model than the named one served it.")]
@@ -142,4 +145,26 @@ class Executed(Checked, Brief):
 
 class Judged(TypedDict):
     id: str
-    passed: bool
+    passed: bool | None
+    result: Annotated[
+        Literal["recorded", "waiting", "already_booked"],
+        about("`waiting`: for the decision to reach the ledger. `already_booked`: an earlier usage stands."),
+    ]
+
+
+class Target(TypedDict):
+    provider: str
+    model_id: str
+
+
+class Advised(Call, Choice):
+    """The answer to `choose`, with `brief`."""
+
+    status: Annotated[Status, about("`advised`, or `refused` if the gateway would not have made the call.")]
+    keep_own_model: Annotated[bool, about("The router is not on, or made no choice. Ignore `chosen`.")]
+    model_id: Annotated[str | None, about("What to send to `provider`. Null with `keep_own_model`.")]
+    fallbacks: Annotated[list[Target], about("What to try if that fails, in order.")]
+
+
+class AdvisedInFull(Advised, Checked):
+    """The answer to `choose`."""
