@@ -1,10 +1,11 @@
 """The server's one ASGI app: the gateway first, and Django for whatever is not the gateway's."""
 
 import asyncio
-import gc
 import os
-from contextlib import closing
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -14,13 +15,12 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from console import handover
 from console.downloads import watching_download
+from console.fleet import COUNT_SPEND
 from console.gateway.app import Gateway
 from console.gateway.exchange import Receive, Scope, Send
-from models_registry.adapters.upstream import Upstream
+from console.lifespan import live, running
 from routing.execution.meter import MemoryMeter, Meter, Spend
-from routing.execution.services import Services
 from routing.execution.store import MemoryShelf, MemoryStore, Shelf, Store
-from routing.ledger.spool import Spool
 
 
 class Application:
@@ -32,36 +32,30 @@ class Application:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            await self._live(receive, send)
+            await live(self._life(), receive, send)
         elif Gateway.serves(scope["path"]):
             await self._gateway(scope, receive, send)
         else:
+            scope[COUNT_SPEND] = partial(self._count, asyncio.get_running_loop())
             with watching_download(scope, receive):
                 await handover.serve(self._console, self._gateway, scope, receive, send)
 
-    async def _live(self, receive: Receive, send: Send) -> None:
+    @asynccontextmanager
+    async def _life(self) -> AsyncIterator[None]:
         from console import reported_spend  # these need Django to be set up
         from console.feed import Feed
 
-        await receive()
-        with closing(await asyncio.to_thread(Feed)) as feed, closing(Spool(settings.SPOOL_DIR)) as spool:
-            async with Upstream() as upstream:
-                services = Services(upstream, spool, *await state())
-                self._gateway = Gateway(feed.current, services)
-                hearing = asyncio.create_task(reported_spend.follow(services.meter, feed.current))
-                tending = asyncio.create_task(self._gateway.tend_cache())
-                calm_the_collector()
-                await send({"type": "lifespan.startup.complete"})
-                await receive()
-                tending.cancel()
+        with closing(await asyncio.to_thread(Feed)) as feed:
+            self._meter, store, shelf = await state()
+            async with running(feed.current, settings.SPOOL_DIR, self._meter, store, shelf) as self._gateway:
+                hearing = asyncio.create_task(reported_spend.follow(self._meter, feed.current))
+                yield
                 hearing.cancel()
-        await send({"type": "lifespan.shutdown.complete"})
 
-
-def calm_the_collector() -> None:
-    """By default it runs every few calls, and at times walks all that was imported, pausing every stream."""
-    gc.freeze()
-    gc.set_threshold(20_000)
+    def _count(self, loop: asyncio.AbstractEventLoop, spent: Spend) -> None:
+        """A detached gateway's spend, from the thread that stored it. Redis hears of it from the ledger."""
+        if isinstance(self._meter, MemoryMeter):
+            loop.call_soon_threadsafe(self._meter.add, spent)
 
 
 async def state() -> tuple[Meter, Store, Shelf]:

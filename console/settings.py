@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "benchmark",
     "console.accounts",
     "console.backtests",
+    "console.fleet",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -9,12 +9,13 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from console.accounts.models import ApiKey, Change, User
+from console.fleet.models import DetachedGateway
 from models_registry.models import Alias, Model, Provider, Revision
 from routing.models import Budget, RoutingSettings
 from routing.policies.models import Policy
 
 State = dict[str, Any]
-Logged = Provider | Model | Alias | RoutingSettings | Policy | Budget | User | ApiKey
+Logged = Provider | Model | Alias | RoutingSettings | Policy | Budget | User | ApiKey | DetachedGateway
 
 BLANK: tuple[object, ...] = (None, "", [])
 STALE = "Someone else changed this after you opened it, so nothing was saved. Reload to see their change."

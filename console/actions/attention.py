@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from benchmark import suite
 from benchmark.models import Task, TaskSet
-from console.actions import budgets, models, prospects
+from console.actions import budgets, gateways, models, prospects
 from console.actions.routing import snapshot_at
 from models_registry import health
 from models_registry.models import Revision, Score
@@ -48,6 +48,7 @@ def items(period: Period, classes: dict[str, Sums]) -> list[Item]:
     known = snapshot_at(Revision.current())
     kinds = (
         providers_down(known),
+        gateways_in_trouble(),
         budgets_nearly_spent(),
         reported_below_bar(known, classes),
         retiring_models(),
@@ -75,6 +76,13 @@ def providers_down(known: Snapshot) -> Iterator[Item]:
                 "Providers",
                 link("providers"),
             )
+
+
+def gateways_in_trouble() -> Iterator[Item]:
+    for each in gateways.standings():
+        if each.level == "bad":
+            text = f"{each.gateway}: {each.notes[0]}"
+            yield Item("bad", "Gateway", text, "Gateways", link("gateways"), True)
 
 
 def budgets_nearly_spent() -> Iterator[Item]:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from console.cli import accounts, benchmark, demo, files, serve, tasks
+from console.cli import accounts, benchmark, demo, files, gateway, serve, tasks
 
 
 @click.group(
@@ -13,6 +13,9 @@ from console.cli import accounts, benchmark, demo, files, serve, tasks
 @click.version_option(package_name="pointsman")
 def pointsman() -> None:
     """Routes LLM calls to the cheapest model that is proven good enough. State lives in POINTSMAN_HOME."""
+
+
+pointsman.add_command(gateway.gateway)
 
 
 def main() -> None:

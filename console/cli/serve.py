@@ -3,7 +3,7 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import click
@@ -83,7 +83,9 @@ def announce(host: str, port: int) -> None:
         click.echo(f"Create the first admin with this one-time link: {url}/setup/{token}/")
 
 
-def run(listener: socket.socket, workers: int) -> None:
+def run(
+    listener: socket.socket, workers: int, app: str | Callable[[], object] = "console.asgi:Application"
+) -> None:
     import uvicorn
     from uvicorn.supervisors import Multiprocess
 
@@ -94,7 +96,7 @@ def run(listener: socket.socket, workers: int) -> None:
     # uvicorn raises the signal again once it has drained; the writer must still be waited for.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     config = uvicorn.Config(
-        "console.asgi:Application",
+        app,
         factory=True,
         workers=workers,
         lifespan="on",

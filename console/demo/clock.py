@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from console.demo.cast import TOYS
-from models_registry.adapters.base import ChatBody, Endpoint, Transcript
+from models_registry.adapters.base import Endpoint, Prompt, Transcript
 from models_registry.adapters.upstream import Forward, Upstream
 
 skipped: ContextVar[float] = ContextVar("seconds that this task was spared", default=0)
@@ -36,10 +36,12 @@ def moved() -> Iterator[Clock]:
     clock, stopwatch, chat = Clock(), time.perf_counter, Upstream.chat
 
     async def timed(
-        self: Upstream, endpoint: Endpoint, key: str, body: ChatBody, transcript: Transcript, forward: Forward
+        self: Upstream, endpoint: Endpoint, prompt: Prompt, transcript: Transcript, forward: Forward
     ) -> None:
-        await chat(self, endpoint, key, body, transcript, forward)
-        skipped.set(skipped.get() + TOYS[key].seconds(transcript.usage.output if transcript.usage else 0))
+        await chat(self, endpoint, prompt, transcript, forward)
+        skipped.set(
+            skipped.get() + TOYS[prompt.key].seconds(transcript.usage.output if transcript.usage else 0)
+        )
 
     with (
         patch("time.time", clock.time),

@@ -78,6 +78,8 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         least_tokens=least_input + (stated_out or 0),
         choices=chat.choices,
         bucket=bucket(hints.conversation_id or chat.opening()),
+        relies_on=chat.relies_on,
+        protocol=chat.origin.protocol if chat.origin else "chat",
     )
     return hinted(facts, hints, key)
 
@@ -97,6 +99,4 @@ def hinted(facts: Request, hints: Hints, key: Key) -> Request:
         max_latency_ms=hints.max_latency_ms,
         escalate_from=hints.escalate_from,
         cache=hints.cache is not False,
-        relies_on=chat.relies_on,
-        protocol=chat.origin.protocol if chat.origin else "chat",
     )

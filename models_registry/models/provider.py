@@ -2,7 +2,6 @@ import os
 import re
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -12,6 +11,7 @@ from django.utils import timezone
 from models_registry import credentials, validators
 from models_registry.adapters import KINDS
 from models_registry.adapters.base import Endpoint
+from models_registry.proxies import proxy_for
 
 AWS_REGION = r"\b[a-z]{2}(?:-gov)?-[a-z]+-\d\b"
 # These providers' own SDKs and consoles give an address without its path.
@@ -86,14 +86,12 @@ class Provider(models.Model):
         return credentials.unseal(self.sealed_api_key) is not None
 
     def endpoint(self) -> Endpoint:
-        url = urlsplit(self.base_url)
-        local = url.hostname in ("localhost", "127.0.0.1", "::1")
         return Endpoint(
             self.kind,
             self.base_url,
             os.environ.get(self.api_key_env, "").strip() or credentials.unseal(self.sealed_api_key) or "",
             self.timeout_seconds,
-            None if local or proxy_bypass(url.netloc) else getproxies().get(url.scheme),
+            proxy_for(self.base_url),
             self.region,
             self.ambient_credentials,
         )

@@ -1,15 +1,27 @@
 """Counts spend and requests against their limits."""
 
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Protocol
 
 from models_registry.money import Pico
-from routing.execution.limits import MINUTE, Claim, label, over_budget, over_rate
+from routing.execution.limits import MINUTE, Claim, day_of, label, over_budget, over_rate
+from routing.ledger.record import Record
 from routing.scoring.snapshot import WORKSPACE
 
-Spend = dict[tuple[str, str], Pico]
+Spend = Mapping[tuple[str, str], Pico]  # by scope and label
+
+
+def spend_of(records: Iterable[Record]) -> Spend:
+    spent: Counter[tuple[str, str]] = Counter()
+    for record in records:
+        day, cost = day_of(int(record.at // 86_400)), record.cost
+        for scope in {record.request.key, WORKSPACE}:
+            spent[scope, label("day", day)] += cost
+            spent[scope, label("month", day)] += cost
+    return spent
 
 
 class Meter(Protocol):
@@ -28,16 +40,20 @@ class MemoryMeter:
     outlives_process = False
 
     def __init__(self, spent: Spend, reported: Spend | None = None) -> None:
-        self._spent = defaultdict(int, spent)  # by scope and label
+        self._spent = Counter(spent)
         self._held: dict[str, Pico] = defaultdict(int)
         self._requests: dict[str, deque[float]] = defaultdict(deque)
-        self._reported = reported or {}  # the part of `_spent` that agents spent themselves
+        self._reported = dict(reported or {})  # the part of `_spent` that agents spent themselves
 
     def hear_of(self, reported: Spend) -> None:
         """Takes all that agents have reported so far, and adds what is news."""
         for place, amount in reported.items():
             self._spent[place] += amount - self._reported.get(place, 0)
-        self._reported |= reported
+        self._reported.update(reported)
+
+    def add(self, spent: Spend) -> None:
+        """What other gateways have spent."""
+        self._spent.update(spent)
 
     async def hold(self, claim: Claim, amount: Pico) -> None:
         now, own = time.time(), claim.held or 0

@@ -8,10 +8,9 @@ from django.db import connection, transaction
 from routing.ledger import rollups
 from routing.ledger.measures import Place, marks_of, measures_of, place_of
 from routing.ledger.models import QUARTER_HOUR, Entry, Total
+from routing.ledger.reading import Line
 from routing.ledger.record import Record, skim
 from routing.ledger.sql import insert
-
-Line = tuple[Record, bytes]
 
 BATCH = 5000
 

@@ -8,9 +8,10 @@ from django.urls import URLPattern
 from benchmark.models import Attempt, Run, Task
 from console import urls
 from console.accounts.models import ApiKey, Change, User
-from console.actions import accounts, backtests
+from console.actions import accounts, backtests, gateways
 from console.actions.drafts import SettingsEdit
 from console.backtests.models import Backtest
+from console.fleet.models import DetachedGateway
 from models_registry.models import Alias, Model, Provider
 from routing.models import Budget
 from routing.policies.models import Policy
@@ -51,7 +52,7 @@ BENCHMARK = {
     *("league-discard", "run-new", "run-cancel", "attempt"),
     *("task-new", "task-import", "task-edit", "task-remove", "task-class-remove"),
 }
-OPERATOR = ANALYST | {"keys", "users", "changes", "change", "model-retirement"}
+OPERATOR = ANALYST | {"keys", "gateways", "users", "changes", "change", "model-retirement"}
 OPERATOR |= BENCHMARK | {"run-review", "run-attempts", "tasks", "task", "task-export"}
 EVERYONE_POSTS = {"password", "check"} | DRAFTS
 PAGES = [each for each in urls.urlpatterns if isinstance(each, URLPattern) and each.name not in OPEN]
@@ -74,6 +75,7 @@ def addresses(db, upstream):
     )
     accounts.create_key("test", ApiKey(name="app"))
     accounts.add_user("test", User(email="other@example.com", role="client_admin"), None)
+    gateways.add("test", DetachedGateway(name="eu"))
     import_tasks(sums(1))
     run_to_end(plan="full")
     backtests.start("test", SettingsEdit({"mode": "on"}))
@@ -88,6 +90,7 @@ def addresses(db, upstream):
         "model": Model,
         "alias": Alias,
         "key": ApiKey,
+        "gateway": DetachedGateway,
         "user": User,
         "change": Change,
     }

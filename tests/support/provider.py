@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 
@@ -77,6 +78,7 @@ class ScriptedProvider:
         self.api_key = None
         self.listing = []  # IDs or whole entries, or a `Reply`
         self.pages = {}  # other paths, to their `Reply`
+        self.routes = {}  # by a pattern of paths: a function of the request and its body
         self.scripts = {}  # by model: a `Reply` for every call, or a function of the call's body
         self.vectors = {}  # by text
         self.embedded = []
@@ -106,6 +108,9 @@ class ScriptedProvider:
         self.url = f"{self.origin}/v1"
 
     async def _reply_to(self, request):
+        for pattern, serve in self.routes.items():
+            if re.fullmatch(pattern, request.path):
+                return serve(request, await request.read())
         if request.path in self.pages:
             return self.pages[request.path]
         if request.path == "/v1/models":  # for any key, as llama.cpp does

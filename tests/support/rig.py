@@ -5,7 +5,9 @@ import threading
 import time
 from datetime import UTC, datetime
 
+import anthropic
 import httpx2
+import openai
 import pytest
 from django.test import Client
 from msgspec.structs import replace
@@ -105,6 +107,27 @@ class Rig:
     def post(self, path, body, headers):
         """To the gateway, where `api` goes to Django."""
         return self.wait(self._http.post(path, json=body, headers=headers))
+
+    def sdks(self):
+        """The official clients, which check every answer against their own types."""
+
+        def forward(request):
+            reply = self.wait(
+                self._http.request(
+                    request.method, request.url, headers=request.headers, content=request.read()
+                )
+            )
+            self.last = reply
+            return httpx2.Response(reply.status_code, headers=reply.headers, content=reply.content)
+
+        shared = {"api_key": self.key, "max_retries": 0, "_strict_response_validation": True}
+        shared["http_client"] = httpx2.Client(transport=httpx2.MockTransport(forward))
+        return openai.OpenAI(base_url="http://gateway/v1", **shared), anthropic.Anthropic(
+            base_url="http://gateway", **shared
+        )
+
+    def post(self, path, body, **headers):
+        return self.wait(self._http.post(path, json=body, headers=headers or bearer(self.key)))
 
     def api(self, path, body=None, key=None):
         client, url = Client(headers=bearer(key or self.admin)), f"/api/v1{path}"

@@ -1,0 +1,75 @@
+"""Reads a spool file's records: the closed ones in order, then the intents of calls that died.
+
+However often a file is read, and in whatever steps, that sequence is the same.
+"""
+
+import fcntl
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from routing.ledger.record import Record, skim
+
+log = logging.getLogger(__name__)
+
+Line = tuple[Record, bytes]
+
+
+@dataclass
+class Place:
+    offset: int = 0
+    intents: dict[str, Line] = field(default_factory=dict)  # the latest of each call still open
+    damaged: bool = False
+    finished: bool = False  # nobody can append to the file, and all of it has been read
+
+
+def unread(path: Path, place: Place, batch_bytes: int) -> Iterator[list[Line]]:
+    if place.finished:
+        return
+    with path.open("rb") as file:
+        abandoned = is_abandoned(file)  # asked first, so that no line can follow the last one read
+        end = file.seek(0, 2)
+        file.seek(place.offset)
+        while place.offset < end and (lines := file.readlines(batch_bytes)):
+            torn = not lines[-1].endswith(b"\n")
+            yield closed_records(lines[:-1] if torn else lines, place)
+            if torn:
+                break
+    if abandoned:
+        place.finished = True
+        yield list(place.intents.values())
+
+
+def discard(path: Path, place: Place) -> None:
+    if place.damaged:
+        log.error("Some lines of %s could not be read. The rest is stored, and the file is kept.", path.name)
+        path.rename(path.with_suffix(".damaged"))
+    else:
+        path.unlink()
+
+
+def is_abandoned(file: BinaryIO) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def closed_records(lines: list[bytes], place: Place) -> list[Line]:
+    records: list[Line] = []
+    for line in lines:
+        place.offset += len(line)
+        try:
+            record = skim(line)
+        except ValueError:
+            place.damaged = True
+            continue
+        if record.open:
+            place.intents[record.id] = (record, line)
+        else:
+            place.intents.pop(record.id, None)
+            records.append((record, line))
+    return records

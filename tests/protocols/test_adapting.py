@@ -1,0 +1,260 @@
+import json
+
+import pytest
+
+from routing.ledger import queries
+from routing.ledger.waterfall import Waterfall
+from tests.support.actions import import_scores
+from tests.support.callers import SCHEMA
+from tests.support.provider import answer
+from tests.support.rig import refusal, served
+from tests.support.rows import model, provider, score
+from tests.support.vendors import Script, messages
+
+USER = {"role": "user", "content": "Hello"}
+TOOLS = [{"type": "function", "function": {"name": "weather", "parameters": SCHEMA}}]
+TO_IT = {"task_class": "moved"}
+LONG = "The handbook says many things about many subjects. " * 200
+
+
+@pytest.fixture
+def moving_to(rig, vendors):
+    """In the class `moved`, calls to big go to this model."""
+
+    def arrange(key, at, **fields):
+        import_scores(score(key, task_class="moved"))
+        rig.apply(models=[model(key, provider=at, **fields)])
+
+    return arrange
+
+
+def adapted(rig, response):
+    assert response.is_success, response.text
+    return rig.record(response)["attempts"][-1]["adapted"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers"),
+    [
+        (
+            "/v1/messages",
+            {
+                "model": "messages",
+                "max_tokens": 9,
+                "messages": [USER],
+                "temperature": 0.3,
+                "thinking": {"type": "adaptive"},
+                "tools": [{"type": "web_search_20250305", "name": "web_search"}],
+            },
+            {"anthropic-version": "2023-06-01", "anthropic-beta": "a,b"},
+        ),
+        (
+            "/v1/responses",
+            {
+                "model": "responses",
+                "input": "Hello",
+                "previous_response_id": "resp_0",
+                "tools": [{"type": "web_search"}],
+            },
+            {},
+        ),
+    ],
+)
+@pytest.mark.parametrize("streamed", [False, True])
+def test_one_protocol_on_both_sides_loses_nothing(rig, vendors, path, body, headers, streamed):
+    vendors.checks, body = False, body | {"a_new_field": [None], "stream": streamed}
+    response = rig.post(path, body | {"routing": {"agent": "a"}}, **{"x-api-key": rig.key}, **headers)
+    assert (vendors.body, "from_the_future" in response.text, adapted(rig, response)) == (body, True, [])
+    assert all(vendors.requests[-1].headers[name] == value for name, value in headers.items())
+    assert rig.key not in str(dict(vendors.requests[-1].headers))
+
+
+def test_a_moved_call_is_fitted_to_its_model_and_a_named_one_is_left_alone(rig, vendors, moving_to):
+    moving_to("picky", "oai", max_output=40, traits=["no_sampling", "no_effort_minimal", "no_effort_none"])
+    asked = {"temperature": 0.2, "reasoning_effort": "minimal", "n": 1, "max_tokens": 90}
+    assert adapted(rig, rig.call("big", routing=TO_IT, **asked)) == ["output_limit", "temperature", "effort"]
+    assert vendors.body == {
+        "model": "picky",
+        "messages": [USER],
+        "reasoning_effort": "low",
+        "max_completion_tokens": 40,
+    }
+    assert (adapted(rig, rig.call("picky", **asked)), vendors.body["temperature"]) == ([], 0.2)
+
+
+def test_roles_ids_and_signatures_are_fitted(rig, vendors, moving_to, upstream):
+    vendors.checks = False
+    call = {
+        "id": "toolu_01" + "x" * 40,
+        "type": "function",
+        "function": {"name": "weather", "arguments": "{}"},
+    }
+    history = [
+        {"role": "developer", "content": "Be brief."},
+        USER,
+        {"role": "assistant", "tool_calls": [call]},
+    ]
+    history.append({"role": "tool", "tool_call_id": call["id"], "content": "Sunny"})
+    rig.apply(providers=[provider("google", upstream.url, kind="gemini")])
+    moving_to("flash", "google", traits=["short_tool_ids"])
+    response = rig.call("big", routing=TO_IT, messages=history, tools=TOOLS)
+    assert adapted(rig, response) == ["developer_role", "signatures", "tool_call_ids"]
+    system, _, assistant, tool = vendors.body["messages"]
+    [sent] = assistant["tool_calls"]
+    assert (system["role"], len(sent["id"]), tool["tool_call_id"]) == ("system", 9, sent["id"])
+    assert "thought_signature" in sent["extra_content"]["google"]
+
+
+def test_what_a_translation_leaves_out_is_named_but_never_in_the_callers_words(rig, vendors):
+    schema = {"type": "object", "properties": {"age": {"type": "integer", "minimum": 0}}}
+    wanted = {"type": "json_schema", "json_schema": {"name": "it", "schema": schema}}
+    response = rig.call("messages", temperature=1.5, seed=1, response_format=wanted, **{"my secret": 1})
+    assert adapted(rig, response) == ["other_fields", "seed", "temperature", "schema"]
+    sent = vendors.body["output_config"]["format"]["schema"]
+    assert (sent["additionalProperties"], vendors.body["max_tokens"]) == (False, 4096)
+    assert sent["properties"]["age"] == {"type": "integer", "description": 'It must also meet: {"minimum":0}'}
+
+
+def test_tools_go_by_the_responses_api_where_a_model_needs_it(rig, vendors):
+    rig.apply(models=[model("thinker", provider="oai", traits=["responses_for_tools"])])
+    rig.call("thinker"), rig.call("thinker", tools=TOOLS)
+    assert ([each.wire for each in vendors.requests], vendors.body["store"]) == (["chat", "responses"], False)
+
+
+@pytest.mark.parametrize(
+    ("at", "traits", "asked", "reliance"),
+    [
+        ("claude", ["no_forced_tool"], {"tools": TOOLS, "tool_choice": "required"}, "forced_tool"),
+        ("claude", ["no_prefill"], {"messages": [USER, {"role": "assistant", "content": "It"}]}, "last_word"),
+        ("claude", [], {"response_format": {"type": "json_object"}}, "any_json"),
+        ("claude", [], {"n": 2}, "chat"),
+        ("oai", ["no_stop"], {"stop": "."}, "stop"),
+        (
+            "aws",
+            [],
+            {
+                "messages": [
+                    {
+                        "role": "user",
+                        "content": [{"type": "image_url", "image_url": {"url": "https://example.com/a.png"}}],
+                    }
+                ]
+            },
+            "image_urls",
+        ),
+    ],
+)
+def test_a_model_that_cannot_honour_a_call_drops_at_match(rig, moving_to, at, traits, asked, reliance):
+    moving_to("lesser", at, traits=traits)
+    assert served(rig.call("big", routing=TO_IT)) == "lesser"
+    record = rig.record(rig.call("big", routing=TO_IT, **asked))
+    reason = next(row["reason"] for row in record["candidates"] if row["model"] == "lesser")
+    assert (record["served_by"], reason, record["relies_on"]) == ("big", "cannot_honour", [reliance])
+
+
+def test_a_named_model_is_refused_only_for_what_it_cannot_be_told(rig, vendors):
+    assert adapted(rig, rig.call("messages", response_format={"type": "json_object"})) == [
+        "json_by_instruction"
+    ]
+    refused = rig.post(
+        "/v1/responses", {"model": "messages", "input": "Hi", "tools": [{"type": "web_search"}]}
+    )
+    assert refusal(refused) == (400, "no_candidates") and "only the Responses API has" in refused.text
+
+
+def test_a_response_that_may_be_followed_up_stays_with_the_provider_that_stores_it(rig, vendors, moving_to):
+    def ask(**fields):
+        return rig.post("/v1/responses", {"model": "dear", "input": "Hello", "routing": TO_IT} | fields)
+
+    rig.apply(models=[model("dear", 50, 50, "oai")])
+    moving_to("cheapest", "claude", usd_per_mtok_in=0.1, usd_per_mtok_out=0.1)
+    moving_to("cheaper", "oai")
+    stored, unstored = ask(), ask(store=False)
+    followed = ask(previous_response_id=stored.json()["id"])
+    assert [served(each) for each in (stored, unstored, followed)] == ["cheaper", "cheapest", "cheaper"]
+    assert "Send the whole conversation" in ask(previous_response_id=unstored.json()["id"]).text
+    assert refusal(ask(background=True)) == (400, "unsupported")
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/messages", {}),
+        (
+            "/v1/messages",
+            {"model": "chat", "messages": [{"role": "user", "content": [{"type": "tool_use"}]}]},
+        ),
+        ("/v1/messages", {"model": "chat", "messages": [USER], "tools": 3}),
+        ("/v1/responses", {"model": "chat", "input": [7]}),
+        (
+            "/v1/responses",
+            {"model": "chat", "input": [{"type": "reasoning", "encrypted_content": "pointsman:?"}]},
+        ),
+        (
+            "/v1/chat/completions",
+            {"model": "converse", "messages": [{"role": "assistant", "tool_calls": [1]}]},
+        ),
+    ],
+)
+def test_a_malformed_request_gets_a_400_and_reaches_nobody(rig, vendors, path, body):
+    assert (rig.post(path, body).status_code, vendors.requests) == (400, [])
+
+
+def test_the_anthropic_sdk_lists_models_and_counts_tokens(rig, vendors):
+    client = rig.sdks()[1].with_options(_extra_kwargs={"_strict_response_validation": False})
+    assert "converse" in [each.id for each in client.models.list()]
+    assert 0 < client.messages.count_tokens(model="auto", messages=[USER]).input_tokens < 20
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"),
+    [
+        ({}, 0.054399),
+        ({"cache_creation": {"ephemeral_1h_input_tokens": 12_304}}, 0.082083),
+    ],
+)
+def test_writes_to_anthropics_cache_are_billed(rig, vendors, upstream, usage, cost):
+    rig.apply(models=[model("sonnet", 3, 15, "claude", usd_per_mtok_cache_write=3.75)])
+    usage = usage | {"input_tokens": 3, "cache_creation_input_tokens": 12_304, "output_tokens": 550}
+    upstream.routes["/v1/messages"] = lambda *_: answer(messages(Script(), "sonnet")[0] | {"usage": usage})
+    assert rig.record(rig.call("sonnet"))["cost_usd"] == cost
+
+
+def with_handbook(rig, question, name="messages"):
+    return rig.call(
+        name, messages=[{"role": "system", "content": LONG}, {"role": "user", "content": question}]
+    )
+
+
+def test_markers_are_observed_first_and_then_booked_in_the_waterfall(rig, vendors, admin):
+    for number in range(6):
+        with_handbook(rig, f"Question {number}")
+    rig.refresh()
+    assert not any(b"cache_control" in each.raw for each in vendors.requests)
+    assert "would have marked <strong>3</strong> calls" in admin.get("/routing/").text
+    rig.apply(routing={"mechanisms": {"cache_markers": {"mode": "auto"}}})
+    record = rig.record(with_handbook(rig, "Another"))
+    assert (
+        "cache_control" in vendors.body["system"][0],
+        "cache_control" in str(vendors.body["messages"]),
+    ) == (True, False)
+    bars = Waterfall.of(queries.totals(queries.Period.of()))
+    assert (record["saving_usd"], bars.caching, bars.routing) == (0.000017, -17 * 10**6, 0)
+
+
+def test_a_growing_conversation_is_marked_at_its_end_unless_its_caller_has_marked_it(rig, vendors):
+    rig.apply(
+        models=[model("converse", provider="aws", traits=["cache_markers"])],
+        routing={"mechanisms": {"cache_markers": {"mode": "auto"}}},
+    )
+    history, marked = [{"role": "user", "content": LONG}], []
+    for _ in range(5):
+        rig.call("converse", messages=history)
+        marked.append("cachePoint" in str(vendors.body["messages"][-1]))
+        history += [{"role": "assistant", "content": "Yes."}, USER]
+    assert marked == [False, False, False, True, True]
+    system = [{"type": "text", "text": LONG, "cache_control": {"type": "ephemeral"}}]
+    response = rig.post(
+        "/v1/messages", {"model": "converse", "max_tokens": 9, "system": system, "messages": [USER]}
+    )
+    assert (adapted(rig, response), json.dumps(vendors.body).count("cachePoint")) == ([], 1)
