@@ -20,9 +20,9 @@ FOREIGN = ("POINTSMAN_", "REDIS_URL", "DATABASE_URL", "CELERY_")
 def demo(port: int) -> None:
     """Try it all on simulated providers, in a throw-away home."""
     with serve.listen(HOST, port) as listener, throw_away_home() as home, prepared("console.demo.settings"):
-        from console.asgi import calm_the_collector
         from console.demo import story, welcome
         from console.demo.providers import Providers
+        from console.lifespan import calm_the_collector
 
         click.echo(f"Setting up in {home}, which is deleted at exit.")
         calm_the_collector()

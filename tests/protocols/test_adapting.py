@@ -63,7 +63,7 @@ def adapted(rig, response):
 @pytest.mark.parametrize("streamed", [False, True])
 def test_one_protocol_on_both_sides_loses_nothing(rig, vendors, path, body, headers, streamed):
     vendors.checks, body = False, body | {"a_new_field": [None], "stream": streamed}
-    response = rig.post(path, body | {"routing": {"agent": "a"}}, **{"x-api-key": rig.key}, **headers)
+    response = rig.post(path, body | {"routing": {"agent": "a"}}, {"x-api-key": rig.key} | headers)
     assert (vendors.body, "from_the_future" in response.text, adapted(rig, response)) == (body, True, [])
     assert all(vendors.requests[-1].headers[name] == value for name, value in headers.items())
     assert rig.key not in str(dict(vendors.requests[-1].headers))

@@ -11,7 +11,7 @@ from models_registry.adapters.base import Origin, Prompt, Transcript
 from models_registry.adapters.wires import chat, converse, messages, responses
 from tests.support.callers import CALLERS, PICTURE, QUESTION, SYSTEM
 from tests.support.rig import served
-from tests.support.vendors import SIGNATURE, WIRES, Script
+from tests.support.vendors import SIGNATURE, WIRES, Script, fault_in
 
 each_pair = pytest.mark.parametrize(("api", "wire"), [(api, wire) for api in CALLERS for wire in WIRES])
 FAILURES = (openai.APIError, anthropic.APIError)
@@ -116,3 +116,12 @@ def test_any_split_of_a_stream_gives_the_same_translation(wire, data):
         return (b"".join(frames) + transcript.ending).partition(b"\n\n")[2], transcript.usage
 
     assert translated(sorted(data.draw(st.sets(st.integers(1, len(raw) - 1))))) == translated([])
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_the_scripted_providers_refuse_what_their_vendors_schemas_do(rig, vendors, wire):
+    CALLERS["chat"](rig.sdks()).ask(wire)
+    conversation = "input" if wire == "responses" else "messages"
+    assert not fault_in(wire, vendors.body)
+    assert fault_in(wire, vendors.body | {"unheard_of": 1})
+    assert fault_in(wire, vendors.body | {conversation: [vendors.body[conversation][0] | {"unheard_of": 1}]})

@@ -104,9 +104,9 @@ class Rig:
     def call(self, *arguments, **fields):
         return self.begin(*arguments, **fields).result(30)
 
-    def post(self, path, body, headers):
+    def post(self, path, body, headers=None):
         """To the gateway, where `api` goes to Django."""
-        return self.wait(self._http.post(path, json=body, headers=headers))
+        return self.wait(self._http.post(path, json=body, headers=headers or bearer(self.key)))
 
     def sdks(self):
         """The official clients, which check every answer against their own types."""
@@ -125,9 +125,6 @@ class Rig:
         return openai.OpenAI(base_url="http://gateway/v1", **shared), anthropic.Anthropic(
             base_url="http://gateway", **shared
         )
-
-    def post(self, path, body, **headers):
-        return self.wait(self._http.post(path, json=body, headers=headers or bearer(self.key)))
 
     def api(self, path, body=None, key=None):
         client, url = Client(headers=bearer(key or self.admin)), f"/api/v1{path}"

@@ -80,10 +80,12 @@ def mended(items: list[Document], prompt: Prompt) -> Iterator[Document]:
             own = thinking_of(extra, OWNER, prompt.key)
             prompt.note(*["signatures"] * (not own))
             yield from own
-        elif "_unstored_" in (item.get("id") or ""):  # the provider would look for it
-            yield {name: value for name, value in item.items() if name != "id"}
-        else:
+        elif "_unstored_" not in (item.get("id") or ""):
             yield item
+        elif item.get("type") == "message":  # the provider would look for an item with that ID
+            yield {"role": item["role"], "content": "".join(part.get("text", "") for part in item["content"])}
+        else:
+            yield {name: value for name, value in item.items() if name != "id"}
 
 
 def translated(prompt: Prompt) -> Document:
