@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint client constraints
+.PHONY: demo run test lint client constraints
+
+demo: $(INSTALLED)
+	$(BIN)/pointsman demo $(ARGS)
 
 run: $(INSTALLED)
 	$(BIN)/pointsman serve $(ARGS)

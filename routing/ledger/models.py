@@ -3,7 +3,7 @@ from django.db import models
 from routing.ledger.measures import Place
 
 QUARTER_HOUR, DAY = 900, 86_400
-# Totals are kept for these combinations only. All dimensions at once would make nearly a row for each call.
+# Figures are kept for these combinations only: all dimensions at once make too many rows for a quick page.
 CUTS = {
     "all": (),
     "why": ("mode", "reason"),
@@ -12,6 +12,7 @@ CUTS = {
     "key": ("key", "requested"),
     "asked": ("task_class", "requested"),
 }
+EVERY_DIMENSION = "place"  # a cut by the day alone, which tells a search on which days to look
 
 
 class Dimensions(models.Model):

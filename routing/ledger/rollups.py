@@ -6,7 +6,7 @@ from math import log
 from typing import Any, TypeVar
 
 from routing.ledger.measures import Measures, Place
-from routing.ledger.models import CUTS, DAY, QUARTER_HOUR, ModelDay, ObservedDay, Total
+from routing.ledger.models import CUTS, DAY, EVERY_DIMENSION, QUARTER_HOUR, ModelDay, ObservedDay, Total
 from routing.ledger.record import Attempt, Record
 from routing.ledger.sql import add_up
 
@@ -20,11 +20,13 @@ def add_totals(items: Iterable[tuple[float, Place, Measures]]) -> None:
     for at, place, measures in items:
         calls[floored(at, QUARTER_HOUR), place].append(measures)
     quarters: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+    days: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
     for (start, place), sums in summed(calls).items():
+        days[DAY, floored(start, DAY), EVERY_DIMENSION, *place].append(sums)
         for cut, kept in CUTS.items():
             narrowed = [getattr(place, name) if name in kept else "" for name in Place._fields]
             quarters[QUARTER_HOUR, start, cut, *narrowed].append(sums)
-    totals, days = summed(quarters), defaultdict(list)
+    totals = summed(quarters)
     for (_, start, *rest), sums in totals.items():
         days[DAY, floored(start, DAY), *rest].append(sums)
     add_up(Total, ("span", "start", "cut", *Place._fields), Measures._fields, totals | summed(days))

@@ -7,7 +7,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.lookups import Exact
 
 from routing.ledger.measures import BITS, Place
-from routing.ledger.models import CUTS, QUARTER_HOUR, Entry, Total
+from routing.ledger.models import CUTS, DAY, EVERY_DIMENSION, QUARTER_HOUR, Entry, Total
 from routing.ledger.queries import Period
 from routing.ledger.record import ID_PATTERN, moment_of
 
@@ -56,4 +56,12 @@ def entries(period: Period, filters: Mapping[str, str], before: str = "") -> Que
 
     cut = max(CUTS, key=lambda name: len(wanted.keys() & CUTS[name]))
     narrowed = {name: value for name, value in wanted.items() if name in CUTS[cut]}
-    return found.filter(quarter__in=totals.filter(telling, cut=cut, **narrowed).values("start"))
+    quarters = totals.filter(telling, cut=cut, **narrowed)
+    if narrowed != wanted:
+        days = Total.objects.filter(
+            cut=EVERY_DIMENSION, span=DAY, start__gt=period.start - DAY, start__lt=end
+        )
+        quarters = quarters.alias(day=F("start") / DAY * DAY).filter(
+            day__in=days.filter(telling, **wanted).values("start")
+        )
+    return found.filter(quarter__in=quarters.values("start"))

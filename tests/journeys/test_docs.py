@@ -26,8 +26,9 @@ def test_the_manuals_examples_work_together(install, upstream):
         return subprocess.check_output([sys.executable, "-c", program.replace("pm_YOUR_KEY", key)], text=True)
 
     assert output_of("README.md") == "small Hello from small\n"
+    assert output_of("docs/protocols.md") == "Hello from small\n"
     output_of("docs/escalation.md")
-    assert len(upstream.calls) == 3
+    assert len(upstream.calls) == 4
 
 
 def test_links_between_pages_lead_somewhere():

@@ -72,7 +72,7 @@ def mock(folder):
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/pid; events {{}}"
         f"http {{ access_log off; keepalive_requests 1000000; {temporary}"
-        f"server {{ listen 127.0.0.1:{port}; {places} }} }}"
+        f"server {{ listen 127.0.0.1:{port}; {places} location ~ /models$ {{ return 200 '[]'; }} }} }}"
     )
     return running([*LOAD_CORE, "nginx", "-e", "stderr", "-c", folder / "nginx.conf"], port)
 
