@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from benchmark.runs.ordering import list_price
@@ -32,13 +32,15 @@ def best(known: Snapshot, period: Period) -> Prospect | None:
             spend[name][f"{provider}/{key}"] = sums["cost"]
     prospects = []
     for name in sorted(spend, key=lambda name: -sum(spend[name].values()))[:MOST_CLASSES]:
-        if cheapest := min(still_open(known, name), key=list_price, default=None):
-            low, paid = (
-                list_price(cheapest),
-                [(cost, list_price(known.models[each])) for each, cost in spend[name].items()],
+        standings = standings_in(known, name)
+        if cheapest := min(standings["open"], key=list_price, default=None):
+            # What a proven model would already save is not a run's doing.
+            low, high = list_price(cheapest), min(map(list_price, standings["proven"]), default=inf)
+            paid = [(cost, list_price(known.models[each])) for each, cost in spend[name].items()]
+            gain = sum(
+                cost * (min(price, high) - low) / price for cost, price in paid if min(price, high) > low
             )
-            gain = sum(cost * (price - low) // price for cost, price in paid if price > low)
-            prospects.append(Prospect(gain, name, cheapest.key))
+            prospects.append(Prospect(round(gain), name, cheapest.key))
     return max((each for each in prospects if each.gain), default=None)
 
 
@@ -46,14 +48,14 @@ def set_bar(known: Snapshot, task_class: str) -> float | None:
     return bar_for(known.settings, known.settings.classes.get(task_class, NO_CLASS_SETTINGS), None)
 
 
-def still_open(known: Snapshot, task_class: str) -> Iterator[Model]:
-    """The models that may take the class's calls, and are neither proven nor measured below its bar."""
-    now, bar = time.time(), set_bar(known, task_class)
+def standings_in(known: Snapshot, task_class: str) -> dict[str, list[Model]]:
+    """The models that may take the class's calls: `proven`, `open` to a run, or `below_bar`."""
+    now, bar, standings = time.time(), set_bar(known, task_class), defaultdict(list)
     for model_id, obstacle in obstacles(known, Request(task_class=task_class), now).items():
-        model = known.models[model_id]
+        model, verdict = known.models[model_id], "open"
         score = known.scores.get(task_class, {}).get(model.family)
-        settled = (
-            score and now < score.stale_at and (bar is None or shortfall(score, bar, None) != "unproven")
-        )
-        if not (obstacle or settled):
-            yield model
+        if score and now < score.stale_at:
+            verdict = (bar and shortfall(score, bar, None)) or "proven"
+        if not obstacle:
+            standings[verdict.replace("unproven", "open")].append(model)
+    return standings

@@ -149,3 +149,10 @@ def test_the_overview_says_what_needs_attention(rig, sign_in):
         "A run could save most in coding: up to $0.00126 in 30 days, if it proved small.",
     ]
     assert [each for each in expected if each not in page] == []
+
+
+def test_no_run_is_suggested_for_a_model_dearer_than_one_that_is_proven(rig, admin):
+    rig.apply(routing={"mode": "off"}, models=[model("unmeasured", 5, 10)])
+    rig.call("big", routing=MOVED)
+    rig.refresh()
+    assert "A run could save" not in text_of(admin.get("/"))
