@@ -6,6 +6,7 @@ TRAITS = {
     "no_stop": "Rejects stop sequences",
     "no_forced_tool": "Cannot be made to call a tool",
     "no_prefill": "Rejects a last message from the assistant",
+    "no_late_system": "Rejects system messages in a conversation",
     "no_adaptive_thinking": "Rejects adaptive thinking",
     "no_thinking_budget": "Rejects a thinking budget",
     "responses_only": "Speaks only the Responses API",
@@ -18,6 +19,11 @@ TRAITS = {
 RELIANCES = {
     "forced_tool": "a forced tool call",
     "stop": "stop sequences",
+    "blank_stop": "a stop sequence of white space",
+    "short_limit": "an output limit under 16 tokens",
+    "long_tool_names": "tool names of over 64 characters",
+    "late_system": "a system message within the conversation",
+    "signed": "reasoning that only one provider can read",
     "last_word": "ending with the assistant's message",
     "prefill": "a begun answer being continued",
     "image_urls": "images given by their address",
@@ -28,4 +34,10 @@ RELIANCES = {
     "state": "state that one provider keeps",
     "storing": "its response being stored for a later turn (send store: false if it is not)",
 }
-DOUBTS = {"no_stop": {"stop"}, "no_forced_tool": {"forced_tool"}, "no_prefill": {"last_word", "prefill"}}
+DOUBTS = {
+    "responses_only": {"short_limit"},
+    "no_late_system": {"late_system"},
+    "no_stop": {"stop"},
+    "no_forced_tool": {"forced_tool"},
+    "no_prefill": {"last_word", "prefill"},
+}

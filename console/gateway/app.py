@@ -95,6 +95,8 @@ class Gateway:
     ) -> None:
         chat, request = await self._parse(exchange, key)
         request = await continuity.recall(self._services.store, request, chat.answered_tool_call)
+        if chat.origin and chat.origin.continues:
+            request = await continuity.recall_state(self._services.store, request, chat.origin.continues)
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
         if signals := self._services.cooldowns.added_to(controls.signals, now):
             request = replace(request, signals=signals)
@@ -125,6 +127,10 @@ class Gateway:
         turn = Turn(record.served_by, time.time(), tokens, chat.model, shadow.chosen if shadow else None)
         window = controls.snapshot.settings.affinity_window_seconds
         await continuity.remember(self._services.store, record.request, turn, answer.tool_call_ids, window)
+        if answer.stored_as:
+            await continuity.remember_state(
+                self._services.store, record.request, answer.stored_as, turn.model
+            )
         if "streaming" in chat.needs and not exchange.streaming:  # all of it is in its ending
             await exchange.stream(b"")
         await exchange.finish(answer.ending or b"")

@@ -17,7 +17,7 @@ from console.gateway.parsing import CHOICES, decode
 from models_registry.facts import CAPABILITIES
 from models_registry.prices import Count
 from routing.execution.advice import Adviser
-from routing.execution.chat import Label
+from routing.execution.chat_fields import Label
 from routing.execution.limits import Refused
 from routing.execution.services import Services
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request

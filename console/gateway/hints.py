@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from console.gateway.controls import Key
 from models_registry.money import to_pico
 from models_registry.prices import Count
-from routing.execution.chat import Chat, Label
+from routing.execution.chat import Chat
+from routing.execution.chat_fields import Label
 from routing.ledger.record import ID_PATTERN
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
 from routing.scoring.snapshot import TASK_CLASS_PATTERN, Strategy, Tier

@@ -36,6 +36,9 @@ def parse(
     headers: dict[str, str] | None = None,
 ) -> tuple[Chat, Request]:
     body = decode(raw)
+    if body.get("fallbacks") or body.get("models"):
+        message = "A provider's own fall-backs would pass fences and caps by. Pointsman fails over by itself."
+        raise GatewayError(400, "unsupported", message)
     body_hints = body.pop("routing", None)
     if not isinstance(body_hints, dict | None):
         raise GatewayError(400, "invalid_hint", "`routing` must be an object.", "routing")

@@ -33,6 +33,7 @@ KINDS = {
         "https://api.openai.com/v1",
         ("openai",),
         frozenset({"messages"}),
+        LOOSE | {"long_tool_names"},
     ),
     "openai_compatible": Kind("OpenAI-compatible", OpenAILike()),
     "anthropic": Kind(
@@ -41,7 +42,7 @@ KINDS = {
         "https://api.anthropic.com/v1",
         ("anthropic",),
         frozenset({"chat", "responses"}),
-        frozenset({"any_json"}),
+        frozenset({"any_json", "blank_stop"}),
         frozenset({"cache_markers"}),
     ),
     "azure": Kind(
@@ -49,6 +50,7 @@ KINDS = {
         OpenAILike(OPENAI_CHAT, has_responses=True, key_header="api-key"),
         price_lists=("azure",),
         lacks=frozenset({"messages"}),
+        doubts=LOOSE | {"long_tool_names"},
     ),
     "bedrock": Kind(
         "Amazon Bedrock",
@@ -56,7 +58,7 @@ KINDS = {
         "https://bedrock-runtime.{region}.amazonaws.com",
         ("bedrock", "bedrock_converse"),
         NOT_CHAT | {"chat", "image_urls"},
-        frozenset({"any_json"}),
+        frozenset({"any_json", "blank_stop", "long_tool_names"}),
         sign=bedrock.signed,
     ),
     "gemini": Kind(

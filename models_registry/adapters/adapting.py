@@ -12,8 +12,23 @@ SAMPLING = ("temperature", "top_p", "top_k", "presence_penalty", "frequency_pena
 # Any other name may be the caller's own text, which the ledger never holds.
 NAMEABLE = {
     *SAMPLING,
+    *("strict", "speed", "cache_control", "min_p", "repetition_penalty", "chat_template_kwargs"),
     *("seed", "user", "metadata", "store", "service_tier", "prediction", "verbosity", "thinking", "include"),
     *("truncation", "prompt_cache_key", "safety_identifier", "parallel_tool_calls", "context_management"),
+}
+# What both of the protocols that keep instructions apart can take from a chat request.
+COMMON = {
+    *(
+        "model",
+        "messages",
+        "max_tokens",
+        "max_completion_tokens",
+        "stream",
+        "stream_options",
+        "stop",
+        "tools",
+    ),
+    *("tool_choice", "response_format", "reasoning_effort"),
 }
 USUAL_ID, SHORT_ID = re.compile(r"[A-Za-z0-9_-]{1,40}"), re.compile("[A-Za-z0-9]{9}")
 
@@ -87,6 +102,11 @@ def split_system(body: ChatBody, prompt: Prompt) -> tuple[list[str], list[Docume
             prompt.note(*["system_messages"] * bool(messages))
         else:
             messages.append(message)
+    if not messages or messages[0]["role"] == "assistant":  # they want the user to speak first
+        messages.insert(0, {"role": "user", "content": "Begin."})
+        prompt.note("opening")
+    if any(tool["function"].get("strict") for tool in body.get("tools", ())):
+        prompt.note("strict")
     if (body.get("response_format") or {}).get("type") == "json_object":
         system.append("Answer with one JSON object, and nothing before or after it.")
         prompt.note("json_by_instruction")

@@ -44,6 +44,7 @@ class Answer:
         self.fresh: list[Delta] = []  # not yet passed on
         self.finish: str | None = None  # a chat completion's `finish_reason`
         self.usage: Usage | None = None
+        self.opening_usage: Usage | None = None
         self.started = self.complete = False
         self.exact = True  # false if it had something that has no place here
         self.thinking: Document | None = None  # it goes with the next tool call

@@ -130,6 +130,8 @@ class Prompt(Struct):
     moved: bool = False  # it was written for another model
     marks: Collection[Mark] = ()
     adapted: list[str] = []  # filled in as the request is built
+    relies_on: frozenset[str] = frozenset()
+    own_history: bool = False  # its open tool calls are this model's
 
     @property
     def protocol(self) -> ProtocolName:
@@ -155,8 +157,10 @@ class Transcript(Struct):
     started: bool = False  # there is content, so it is too late to fail over
     ending: bytes | None = None  # the answer's last bytes, once it is complete
     usage: Usage | None = None
+    opening_usage: Usage | None = None  # only its input is right
     texts: list[str] = []  # to estimate usage from, if none is reported
     tool_call_ids: list[str] = []
+    stored_as: str | None = None  # a later turn may go on from this ID
     reply: bytes | None = None  # as a whole chat completion, unless it was streamed as one
     whole_in_reply: bool = True  # false if that form lacks some of it
 

@@ -81,12 +81,12 @@ class Reader:
     def _note(self) -> None:
         self._take_fresh()
         self._transcript.started, self._transcript.usage = self._answer.started, self._answer.usage
+        self._transcript.opening_usage = self._answer.opening_usage
 
     def _complete(self, ending: bytes) -> None:
         answer, transcript = self._answer, self._transcript
-        transcript.ending, transcript.whole_in_reply = ending, answer.exact
+        transcript.ending, transcript.whole_in_reply = ending, answer.exact or not self._as_it_came
         transcript.reply = msgspec.json.encode(chat.Writer(answer, self._prompt).whole())
         transcript.tool_call_ids = [call.id for call in answer.calls.values()]
-        if self._as_it_came and self._prompt.origin and "storing" in self._prompt.origin.relies_on:
-            transcript.tool_call_ids.append(answer.id)  # a later turn may go on from it
-            transcript.whole_in_reply = False
+        if self._as_it_came and "storing" in self._prompt.relies_on:
+            transcript.stored_as, transcript.whole_in_reply = answer.id, False

@@ -37,6 +37,17 @@ def is_open(schema: Any) -> bool:
     return bool(bare or others or schema.get("patternProperties")) or any(map(is_open, children(schema)))
 
 
+def is_strict(schema: Any) -> bool:
+    """Whether OpenAI can enforce it: every object is closed, and requires all that it has."""
+    if not isinstance(schema, dict):
+        return False
+    names = schema.get("properties")
+    whole = names is None or (
+        schema.get("additionalProperties") is False and {*names} == {*schema.get("required", ())}
+    )
+    return whole and "allOf" not in schema and all(map(is_strict, children(schema)))
+
+
 def closed(schema: Any, prompt: Prompt) -> Any:
     """Its objects take no other properties, and what cannot be enforced is asked for in a description."""
     if not isinstance(schema, dict):

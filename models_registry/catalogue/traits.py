@@ -29,13 +29,14 @@ def traits_of(name: str, entry: dict[str, Any], price_list: str) -> tuple[str, .
     if price_list in OPENAI and has("reasoning"):
         traits |= {"no_sampling", "no_stop"}
         version = re.search(r"gpt-(\d+(?:\.\d+)?)", name)
-        if not version or float(version[1]) >= FIRST_WITHOUT_TOOLS:
+        if float(version[1]) >= FIRST_WITHOUT_TOOLS if version else not re.search(r"\bo\d", name):
             traits.add("responses_for_tools")
     if price_list.startswith("bedrock") and not has("tool_choice"):
         traits.add("no_forced_tool")
     if price_list in MARKED and has("prompt_caching"):
         traits.add("cache_markers")
     if price_list == "anthropic":
+        traits |= set() if has("mid_conversation_system") else {"no_late_system"}
         traits |= set() if has("adaptive_thinking") else {"no_adaptive_thinking"}
         traits |= {"no_thinking_budget"} if has("adaptive_thinking") and not has("legacy_thinking") else set()
     if price_list == "mistral":

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Awaitable, Callable, Collection
 
+from msgspec.structs import replace
+
 from models_registry.adapters.base import Endpoint, Mark, Prompt, ProviderError, Transcript
 from models_registry.adapters.upstream import Forward, Upstream
 from models_registry.money import Pico
@@ -29,6 +31,7 @@ async def attempt(
     forward: Forward,
     moved: bool = True,
     marks: Collection[Mark] = (),
+    own_history: bool = False,
 ) -> Transcript:
     """`reserve` gets the attempt at its worst-case cost and may refuse it. However it ends, it is settled."""
     assert model.prices is not None, "Match drops every model without a price"
@@ -38,6 +41,7 @@ async def attempt(
     prompt = Prompt(
         chat.body, model.key, chat.origin, model.traits, model.max_output, moved, marks, entry.adapted
     )
+    prompt.relies_on, prompt.own_history = chat.relies_on, own_history
     with Settlement(entry, chat.input_tokens) as transcript:
         await upstream.chat(endpoint, prompt, transcript, forward)
     return transcript
@@ -77,7 +81,8 @@ class Settlement:
             entry.status, entry.failure, entry.http_status = "failed", error.failure, error.status
         entry.usage, entry.estimated = transcript.usage, False
         if entry.usage is None and (transcript.started or entry.failure in (None, "timeout")):
-            entry.usage = Usage(self._input_tokens, text_tokens("".join(transcript.texts)))
+            known = transcript.opening_usage or Usage(self._input_tokens)
+            entry.usage = replace(known, output=text_tokens("".join(transcript.texts)))
             entry.estimated = True
         entry.cost = entry.prices.charge(entry.usage) if entry.usage else 0
 

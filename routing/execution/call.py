@@ -129,9 +129,12 @@ class Call:
             await self._tab.reserve(purpose, entry)
 
         try:
-            moved = model.id != self.record.decision.named
+            moved, own = (
+                model.id != self.record.decision.named,
+                model.id == self.record.request.tool_loop_model,
+            )
             return await attempt(
-                services.upstream, endpoint, model, chat, reserve, self._commit, moved, marks
+                services.upstream, endpoint, model, chat, reserve, self._commit, moved, marks, own
             )
         except ProviderError as error:
             usual = self._snapshot.settings.cooldown_seconds
@@ -163,7 +166,7 @@ class Call:
         named = backup.id == self.record.decision.named
         match error.failure:
             case "bad_request":  # the caller's fault, unless the router's change of model caused it
-                return named
+                return named or error.status is None  # with no status, it could not be translated
             case "overflow":
                 return named or not (backup.context and failed.context) or backup.context > failed.context
             case "unreachable" | "no_credit":

@@ -26,6 +26,8 @@ def under(cap: Pico, model: Model, chat: Chat) -> Chat | None:
     likely = affordable(cap, model, padded, chat.choices) or affordable(
         cap, model, chat.input_tokens, chat.choices
     )
+    if "state" in chat.relies_on:  # nothing says how much input its provider will add
+        likely = 0
     limit = max(safe, min(likely, chat.output_limit or DEFAULT_OUTPUT_TOKENS))
     if not chat.output_limit:  # a limit that the caller never set must not be one that the server refuses
         room = max(model.context - chat.input_tokens, 1) if model.context else limit

@@ -1,70 +1,23 @@
 """Reads the facts that routing needs from a chat-completions request, and leaves the rest as it is."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Any
 from zlib import crc32
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
-from models_registry.adapters import schemas
 from models_registry.adapters.base import ChatBody, Origin
 from models_registry.prices import MAX_TOKENS
+from routing.execution.chat_fields import Known, Message, Part, reliances
 from routing.scoring.tokens import text_tokens
 
-ONLY_IN_CHAT = frozenset({"audio", "functions", "logit_bias", "logprobs", "web_search_options"})
 TOKENS_PER_MESSAGE = 4
 TOKENS_PER_REPLY = 3
 # Providers scale pictures down to about this many tokens, whatever their size in bytes.
 TOKENS_PER_ATTACHMENT = 1100
 TOKENS_PER_LOW_DETAIL_IMAGE = 85
-
-Label = Annotated[str, Meta(min_length=1, max_length=300, pattern=r"\A[^\x00-\x1f\x7f]*\Z")]
-TokenCount = Annotated[int, Meta(ge=1, le=MAX_TOKENS)]
-
-
-class Part(Struct):
-    type: str
-    text: str | None = None
-    refusal: str | None = None
-    image_url: dict[str, Any] | str | None = None
-    input_audio: Any = None
-    file: Any = None
-    cache_control: Any = None
-
-
-class Message(Struct):
-    role: str
-    content: str | list[Part] | None = None
-    tool_calls: list[Any] | None = None
-    function_call: Any = None
-    tool_call_id: str | None = None
-
-    @property
-    def text(self) -> str:
-        content = self.content or ""
-        return content if isinstance(content, str) else "".join([part.text or "" for part in content])
-
-
-class ResponseFormat(Struct):
-    type: str
-    json_schema: Any = None
-
-
-class Known(Struct):
-    model: Label
-    messages: Annotated[list[Message], Meta(min_length=1)]
-    stream: bool | None = None
-    stream_options: dict[str, Any] | None = None
-    tools: list[Any] | None = None
-    functions: list[Any] | None = None
-    response_format: ResponseFormat | None = None
-    max_tokens: TokenCount | None = None
-    max_completion_tokens: TokenCount | None = None
-    n: Annotated[int, Meta(ge=1, le=128)] | None = None
-    tool_choice: Any = None
-    stop: Any = None
 
 
 class Chat(Struct):
@@ -127,7 +80,7 @@ class Chat(Struct):
             input_tokens=tokens + framing + sum(map(attachment_tokens, attachments)),
             output_limit=known.max_completion_tokens or known.max_tokens,
             choices=known.n or 1,
-            answered_tool_call=(origin and origin.continues) or answered_tool_call,
+            answered_tool_call=answered_tool_call,
             messages=known.messages,
             relies_on=frozenset(reliances(body, known, attachments)).union(
                 origin.relies_on if origin else ()
@@ -170,30 +123,6 @@ class Chat(Struct):
         return replace(
             self, body=self.body | dict.fromkeys(names or ["max_tokens"], limit), output_limit=limit
         )
-
-
-def reliances(body: ChatBody, known: Known, attachments: list[Part]) -> Iterator[str]:
-    """What a call would silently lose, or be refused for, on a model that cannot do it."""
-    if known.tool_choice not in (None, "auto", "none"):
-        yield "forced_tool"
-    if known.stop:
-        yield "stop"
-    if known.messages[-1].role == "assistant":
-        yield "last_word"
-    wanted = known.response_format
-    if wanted and (wanted.type == "json_object" or schemas.is_open(schemas.wanted_by(body))):
-        yield "any_json"
-    odd_tools = any(not isinstance(tool, dict) or "function" not in tool for tool in known.tools or ())
-    if (known.n or 1) > 1 or odd_tools or any(body[name] for name in ONLY_IN_CHAT.intersection(body)):
-        yield "chat"
-    for part in attachments:
-        match part:
-            case Part(image_url={"url": str(url)} | str(url)) if not url.startswith("data:"):
-                yield "image_urls"
-            case Part(file={"file_id": str()}):
-                yield from ("chat", "state")
-            case Part(type="input_audio"):
-                yield "chat"
 
 
 def attachment_tokens(part: Part) -> int:

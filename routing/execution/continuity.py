@@ -9,6 +9,7 @@ from routing.execution.store import Store
 from routing.scoring.request import PROMPT_CACHE_SECONDS, Request, Turn
 
 TOOL_LOOP_SECONDS = 3600
+STORED_RESPONSE_SECONDS = 86_400
 MOST_TURNS = 8
 
 
@@ -18,6 +19,15 @@ async def recall(store: Store, request: Request, answered_tool_call: str | None)
     if answered_tool_call and (model := await store.get(tool_call_key(request, answered_tool_call))):
         request = replace(request, tool_loop_model=model.decode())
     return request
+
+
+async def recall_state(store: Store, request: Request, response_id: str) -> Request:
+    model = await store.get(digest("response", request.key, response_id))
+    return replace(request, state_at=model.decode()) if model else request
+
+
+async def remember_state(store: Store, request: Request, response_id: str, model_id: str) -> None:
+    await store.set(digest("response", request.key, response_id), model_id.encode(), STORED_RESPONSE_SECONDS)
 
 
 async def remember(store: Store, request: Request, turn: Turn, tool_call_ids: list[str], window: int) -> None:

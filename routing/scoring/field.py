@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from models_registry.money import Pico
 from models_registry.prices import Prices
-from routing.scoring.decision import Candidate, Reference
+from routing.scoring.decision import Candidate, Reference, provider_of
 from routing.scoring.policy import lower_limit
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Model, Policy, Score, Settings, Snapshot, TaskClass
@@ -29,6 +29,7 @@ GATES = (
     "excluded",
     "residency",
 )
+AT_HOME = ("state", "storing", "signed")
 NO_CLASS_SETTINGS = TaskClass()
 
 
@@ -107,15 +108,28 @@ class Field:
     def unhonoured(self, model: Model) -> frozenset[str]:
         """A doubt alone never takes a call from the model that it named, or that it has begun with."""
         relies_on = self.request.relies_on
-        home = self.priced.get(self.request.tool_loop_model or self.named or "")
-        if home and home.model is model:
-            return relies_on & model.lacks
-        unmet = relies_on & (model.lacks | model.doubts)
-        if home and (model.provider != home.model.provider or self.request.protocol in model.lacks):
-            # A response may be followed up only if the model that the caller named would have stored it.
-            stores = self.named is not None and "responses" not in home.model.lacks
-            unmet |= relies_on & ({"state", "storing"} if stores else {"state"})
-        return unmet
+        request = self.request
+        begun = request.state_at or request.tool_loop_model or self.named
+        doubted = model.id not in (self.named, request.tool_loop_model)
+        unmet = relies_on & (model.lacks | model.doubts if doubted else model.lacks)
+        if relies_on.isdisjoint(AT_HOME):
+            return unmet
+        speaks_it = request.protocol not in model.lacks
+        if begun is None:  # only one provider could have its state
+            keepers = {
+                each.model.provider
+                for each in self.priced.values()
+                if request.protocol not in each.model.lacks
+            }
+            return unmet | (relies_on & {"state"}) if len(keepers) > 1 else unmet
+        if provider_of(begun) == model.provider and speaks_it:
+            return unmet
+        # A response may be followed up only if the model that the caller named would have stored it.
+        named = self.priced.get(self.named or "")
+        stores = named is not None and "responses" not in named.model.lacks
+        return unmet | {
+            name for name, binds in zip(AT_HOME, (True, stores, stores and speaks_it), strict=True) if binds
+        }.intersection(relies_on)
 
     def _least_room(self, model: Model) -> int:
         """An estimate alone never takes a call from the model that it named."""

@@ -56,6 +56,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     cache: bool = True
     relies_on: frozenset[str] = frozenset()
     protocol: str = "chat"
+    state_at: str | None = None  # the model that stored the response which it follows
 
     classified: str | None = None  # what the classifier made of a call that had no class
     turns: tuple[Turn, ...] = ()  # the latest comes last

@@ -6,7 +6,7 @@ from routing.ledger import queries
 from routing.ledger.waterfall import Waterfall
 from tests.support.actions import import_scores
 from tests.support.callers import SCHEMA
-from tests.support.provider import answer
+from tests.support.provider import answer, completion
 from tests.support.rig import refusal, served
 from tests.support.rows import model, provider, score
 from tests.support.vendors import Script, messages
@@ -128,6 +128,9 @@ def test_tools_go_by_the_responses_api_where_a_model_needs_it(rig, vendors):
         ("claude", ["no_prefill"], {"messages": [USER, {"role": "assistant", "content": "It"}]}, "last_word"),
         ("claude", [], {"response_format": {"type": "json_object"}}, "any_json"),
         ("claude", [], {"n": 2}, "chat"),
+        ("claude", [], {"tools": TOOLS, "tool_choice": "auto", "logprobs": True}, "chat"),
+        ("oai", ["responses_only"], {"max_tokens": 5}, "short_limit"),
+        ("aws", [], {"tools": [{"type": "function", "function": {"name": "a" * 65}}]}, "long_tool_names"),
         ("oai", ["no_stop"], {"stop": "."}, "stop"),
         (
             "aws",
@@ -211,6 +214,15 @@ def test_the_anthropic_sdk_lists_models_and_counts_tokens(rig, vendors):
     [
         ({}, 0.054399),
         ({"cache_creation": {"ephemeral_1h_input_tokens": 12_304}}, 0.082083),
+        (
+            {
+                "iterations": [
+                    {"type": "compaction", "input_tokens": 1000},
+                    {"type": "message", "input_tokens": 3},
+                ]
+            },
+            0.057399,
+        ),
     ],
 )
 def test_writes_to_anthropics_cache_are_billed(rig, vendors, upstream, usage, cost):
@@ -258,3 +270,73 @@ def test_a_growing_conversation_is_marked_at_its_end_unless_its_caller_has_marke
         "/v1/messages", {"model": "converse", "max_tokens": 9, "system": system, "messages": [USER]}
     )
     assert (adapted(rig, response), json.dumps(vendors.body).count("cachePoint")) == ([], 1)
+
+
+@pytest.mark.parametrize("field", ["fallbacks", "models"])
+def test_a_providers_own_fall_backs_are_refused(rig, vendors, field):
+    assert refusal(rig.call("chat", **{field: ["big"]})) == (400, "unsupported")
+
+
+def test_a_models_own_tool_loop_comes_back_to_it_untouched(rig, upstream):
+    call = {
+        "id": "functions.weather:0",
+        "type": "function",
+        "function": {"name": "weather", "arguments": "{}"},
+    }
+    call["extra_content"] = {"google": {"thought_signature": "abc"}}
+    upstream.scripts["small"] = answer(completion(tool_calls=[call]))
+    rig.call(tools=TOOLS)
+    history = [
+        USER,
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call["id"], "content": "Sun"},
+    ]
+    rig.call(tools=TOOLS, messages=history)
+    assert upstream.calls[-1]["messages"] == history
+
+
+def test_thinking_goes_with_the_edit_that_needs_it(rig, vendors, moving_to):
+    vendors.checks = False
+    moving_to("haiku", "claude", traits=["no_adaptive_thinking"])
+    body = {"model": "big", "max_tokens": 99, "messages": [USER], "routing": TO_IT, "speed": "fast"}
+    body |= {
+        "thinking": {"type": "adaptive"},
+        "context_management": {"edits": [{"type": "clear_thinking_20251015"}]},
+    }
+    assert adapted(rig, rig.post("/v1/messages", body)) == ["thinking", "speed"]
+    assert vendors.body["context_management"] == {"edits": []}
+    assert refusal(rig.post("/v1/messages", body | {"thread": {"type": "continue"}})) == (
+        400,
+        "no_candidates",
+    )
+
+
+def test_stored_state_stays_with_its_provider_and_under_its_cap(rig, vendors, upstream):
+    def ask(name, **fields):
+        return rig.post("/v1/responses", {"model": name, "input": "Hello", **fields})
+
+    rig.apply(
+        providers=[provider("other", upstream.url, kind="openai")], models=[model("free", 0, 0, "other")]
+    )
+    stored = ask("responses").json()["id"]
+    assert served(ask("auto", previous_response_id=stored, routing=TO_IT)) == "responses"
+    assert refusal(ask("auto", previous_response_id="resp_unknown")) == (400, "no_candidates")
+    capped = ask(
+        "responses", previous_response_id=stored, max_output_tokens=20, routing={"max_cost_usd": 0.01}
+    )
+    assert refusal(capped) == (400, "no_candidates")
+
+
+def test_a_cut_stream_keeps_the_input_usage_that_it_opened_with(rig, vendors):
+    vendors.script = Script(breaks="cut")
+    record = rig.record(rig.call("messages", stream=True))
+    assert (record["usage"]["input"], record["usage"]["cached"], record["usage_estimated"]) == (100, 30, True)
+
+
+@pytest.mark.parametrize("wire", ["messages", "converse"])
+@pytest.mark.parametrize(
+    "history", [[{"role": "system", "content": "Hi"}], [{"role": "assistant", "content": "Hi"}, USER]]
+)
+def test_the_user_speaks_first_where_that_is_required(rig, vendors, wire, history):
+    assert adapted(rig, rig.call(wire, messages=history)) == ["opening"]
+    assert vendors.body["messages"][0]["role"] == "user"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from models_registry.adapters import schemas
 from models_registry.adapters.answer import ToolCall, dumps, unsealed
 from models_registry.adapters.base import ChatBody, Document, Origin
 from models_registry.adapters.clients import parts
@@ -12,7 +13,8 @@ TRANSLATED = {
     *("model", "messages", "system", "max_tokens", "stream", "temperature", "top_p", "stop_sequences"),
     *("tools", "tool_choice", "output_config", "cache_control"),
 }
-ONLY_THERE = ("container", "mcp_servers", "inference_geo", "output_format")
+STATE = ("container", "thread", "resumption")
+ONLY_THERE = (*STATE, "mcp_servers", "inference_geo", "output_format", "compaction")
 CHOICES = {"auto": "auto", "any": "required", "none": "none"}
 
 
@@ -21,7 +23,9 @@ def as_chat(origin: Origin) -> ChatBody:
     origin.lost |= body.keys() - TRANSLATED
     if any(body.get(name) for name in ONLY_THERE):
         origin.relies_on.add("messages")
-    if body.get("container"):
+    if any(message["role"] == "system" for message in body["messages"]):
+        origin.relies_on.add("late_system")
+    if any(body.get(name) for name in STATE):
         origin.relies_on.add("state")
     system, offered = blocks_of(body.get("system") or []), body.get("tools") or []
     messages = [{"role": "system", "content": parts.content_of(parts_of(system, origin))}] if system else []
@@ -39,6 +43,7 @@ def as_chat(origin: Origin) -> ChatBody:
         origin.relies_on.add("messages")
     choice, config = (own and body.get("tool_choice")) or {}, body.get("output_config") or {}
     schema = (config.get("format") or {}).get("schema")
+    wanted = {"name": "answer", "schema": schema, "strict": schemas.is_strict(schema)}
     return present(
         model=body.get("model"),
         messages=messages,
@@ -51,8 +56,7 @@ def as_chat(origin: Origin) -> ChatBody:
         tool_choice=parts.forced(choice["name"]) if "name" in choice else CHOICES.get(choice.get("type", "")),
         parallel_tool_calls=False if choice.get("disable_parallel_tool_use") else None,
         reasoning_effort=config.get("effort"),
-        response_format=schema
-        and {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}},
+        response_format=schema and {"type": "json_schema", "json_schema": wanted},
     )
 
 

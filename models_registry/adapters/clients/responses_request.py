@@ -34,6 +34,8 @@ def as_chat(origin: Origin) -> ChatBody:
         origin.relies_on |= {"responses", "state"}
     if body.get("store") or body.get("top_logprobs"):
         origin.relies_on.add("responses")
+    if "reasoning.encrypted_content" in (body.get("include") or ()):
+        origin.relies_on.add("signed")
     if body.get("store") is not False:
         origin.relies_on.add("storing")
 
@@ -82,7 +84,10 @@ def messages_of(items: list[Document], origin: Origin) -> list[Document]:
         if attached and kind != "function_call_output":
             messages.append({"role": "user", "content": attached})
             attached = []
-        if kind == "message":
+        if kind == "message" and item["role"] == "assistant" and messages and "tool_calls" in messages[-1]:
+            said = [*parts_of(messages[-1]["content"] or [], origin), *parts_of(item["content"], origin)]
+            messages[-1]["content"] = parts.content_of(said)  # nothing may part a call from its result
+        elif kind == "message":
             messages.append(
                 {"role": item["role"], "content": parts.content_of(parts_of(item["content"], origin))}
             )
@@ -98,6 +103,7 @@ def messages_of(items: list[Document], origin: Origin) -> list[Document]:
             attached += more
         elif kind == "reasoning":
             extra = unsealed(item.get("encrypted_content"))
+            origin.relies_on |= set() if extra else {"signed"}
         else:
             origin.relies_on |= {"responses", "state"} if kind == "item_reference" else {"responses"}
             messages.append({"role": "user", "content": dumps(item)})

@@ -31,7 +31,7 @@ class OpenAILike:
             return RESPONSES
         body = prompt.body
         reasons_with_tools = (
-            body.get("tools") and body.get("reasoning_effort") != "none" and (body.get("n") or 1) == 1
+            body.get("tools") and body.get("reasoning_effort") != "none" and "chat" not in prompt.relies_on
         )
         return RESPONSES if reasons_with_tools and "responses_for_tools" in prompt.traits else self.chat
 

@@ -14,6 +14,7 @@ from models_registry.adapters.openai_errors import classified
 from models_registry.adapters.sse import EventSplitter
 
 OUR_OWN = {"anthropic", "bedrock", "openai"}  # in `extra_content`; see `Answer.think`
+NOT_OPENAIS = ("top_k", "min_p", "repetition_penalty", "chat_template_kwargs")
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
@@ -29,7 +30,12 @@ class ChatWire:
         foreign = translated or prompt.moved
         body = adapting.fitted(prompt, translated) if foreign else dict(prompt.body)
         body["model"] = prompt.key
-        if any(len(message) > 2 or message["role"] == "developer" for message in body["messages"]):
+        if foreign and self.is_strict:
+            body = adapting.without(body, NOT_OPENAIS, prompt)
+        if any(
+            len(each) > 2 or each["role"] == "developer" or type(each.get("content")) is list
+            for each in body["messages"]
+        ):
             body["messages"] = [self._message(message, prompt, foreign) for message in body["messages"]]
         if body.get("stream"):
             body["stream_options"] = {**(body.get("stream_options") or {}), "include_usage": True}
@@ -44,10 +50,14 @@ class ChatWire:
 
     def _message(self, message: Document, prompt: Prompt, foreign: bool) -> Document:
         """Earlier turns may have been another model's, even if this one goes to the model that it named."""
-        message = dict(message)
+        message, foreign_history = dict(message), foreign and not prompt.own_history
+        if foreign and self.is_strict and isinstance(message.get("content"), list):
+            message["content"] = [
+                adapting.without(part, ["cache_control"], prompt) for part in message["content"]
+            ]
         fit = (
             adapting.id_fitter(prompt)
-            if foreign or self.is_strict or "short_tool_ids" in prompt.traits
+            if foreign_history or self.is_strict or "short_tool_ids" in prompt.traits
             else str
         )
         if foreign and message["role"] == "developer" and not self.is_strict:
@@ -57,7 +67,7 @@ class ChatWire:
             message["tool_call_id"] = fit(message["tool_call_id"])
         if calls := message.get("tool_calls"):
             message["tool_calls"] = [
-                self._signed(call, place, prompt, foreign)
+                self._signed(call, place, prompt, foreign_history)
                 | ({"id": fit(call["id"])} if call.get("id") else {})
                 for place, call in enumerate(calls)
             ]

@@ -16,19 +16,7 @@ from models_registry.adapters.wires.messages import EFFORTS
 OWNER = "bedrock"
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 MARKER = {"cachePoint": {"type": "default"}}
-TRANSLATED = {
-    *(
-        "model",
-        "messages",
-        "max_tokens",
-        "max_completion_tokens",
-        "stream",
-        "stream_options",
-        "stop",
-        "tools",
-    ),
-    *("tool_choice", "response_format", "reasoning_effort", "temperature", "top_p"),
-}
+TRANSLATED = {*adapting.COMMON, "temperature", "top_p"}
 FINISHES = {
     "end_turn": "stop",
     "stop_sequence": "stop",

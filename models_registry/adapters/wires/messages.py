@@ -15,19 +15,7 @@ EFFORTS = ("low", "medium", "high", "xhigh", "max")
 ID = re.compile(r"[A-Za-z0-9_-]+")
 MARKER = {"cache_control": {"type": "ephemeral"}}
 CHOICES = {"auto": "auto", "required": "any", "none": "none"}
-TRANSLATED = {
-    *(
-        "model",
-        "messages",
-        "max_tokens",
-        "max_completion_tokens",
-        "stream",
-        "stream_options",
-        "stop",
-        "tools",
-    ),
-    *("tool_choice", "parallel_tool_calls", "response_format", "reasoning_effort"),
-}
+TRANSLATED = {*adapting.COMMON, "parallel_tool_calls"}
 UNTAKEN_THINKING = {"adaptive": "no_adaptive_thinking", "enabled": "no_thinking_budget"}
 
 
@@ -63,6 +51,11 @@ def passed_on(given: Document, prompt: Prompt) -> Document:
         thinking and cramped
     ):
         body = adapting.without(body, ["thinking"], prompt)
+        if managed := body.get("context_management"):  # clearing thinking needs it to be on
+            edits = [each for each in managed.get("edits", ()) if "thinking" not in each["type"]]
+            body["context_management"] = managed | {"edits": edits}
+    if prompt.moved:
+        body = adapting.without(body, ["speed"], prompt)
     if prompt.moved and "no_sampling" in prompt.traits:
         body = adapting.without(body, adapting.SAMPLING, prompt)
     if prompt.moved and (config := given.get("output_config")):

@@ -37,6 +37,7 @@ class MessagesDecoder(TypedEvents):
             case "message_start":
                 self._answer.named(document["message"].get("id"), document["message"].get("model"))
                 self._usage = dict(document["message"].get("usage") or {})
+                self._answer.opening_usage = usage_from(self._usage)
             case "content_block_start":
                 self._begin(document["index"], document["content_block"])
             case "content_block_delta":
@@ -82,13 +83,17 @@ class MessagesDecoder(TypedEvents):
         self._usage |= {name: count for name, count in (usage or {}).items() if count is not None}
         self._answer.usage = usage_from(self._usage)
         self._answer.exact &= stop.get("stop_reason") != "stop_sequence"
+        self._answer.exact &= bool(self._answer.calls) or not self._answer.parts["reasoning_content"]
         self._answer.end(FINISHES.get(stop.get("stop_reason") or "end_turn", "length"))
 
 
 def usage_from(wire: Document) -> Usage | None:
-    """Its `input_tokens` leaves out what was read from the cache and written to it."""
-    read, written = (wire.get(f"cache_{name}_input_tokens") or 0 for name in ("read", "creation"))
+    """Its `input_tokens` leaves out what was read from the cache and written to it, and compaction."""
+    steps = [wire, *(each for each in wire.get("iterations") or () if each.get("type") == "compaction")]
+    plain, read, written, output = (
+        sum(step.get(f"{name}_tokens") or 0 for step in steps)
+        for name in ("input", "cache_read_input", "cache_creation_input", "output")
+    )
     thinking = (wire.get("output_tokens_details") or {}).get("thinking_tokens")
     for_an_hour = (wire.get("cache_creation") or {}).get("ephemeral_1h_input_tokens")
-    tokens_in = (wire.get("input_tokens") or 0) + read + written
-    return counted(tokens_in, wire.get("output_tokens"), read, written, thinking, for_an_hour)
+    return counted(plain + read + written, output, read, written, thinking, for_an_hour)

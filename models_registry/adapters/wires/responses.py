@@ -13,13 +13,8 @@ from models_registry.adapters.sse import TypedEvents
 OWNER = "openai"
 ID = re.compile(r".{1,64}")
 SAME = (
-    "stream",
-    "temperature",
-    "top_p",
-    "user",
-    "parallel_tool_calls",
-    "prompt_cache_key",
-    "safety_identifier",
+    *("stream", "temperature", "top_p", "user", "parallel_tool_calls", "service_tier", "metadata"),
+    *("prompt_cache_key", "prompt_cache_retention", "safety_identifier"),
 )
 TRANSLATED = {
     *(
@@ -32,7 +27,7 @@ TRANSLATED = {
         "tools",
         "tool_choice",
     ),
-    *("response_format", "reasoning_effort", "verbosity"),
+    *("response_format", "reasoning_effort", "verbosity", "store"),
 }
 FINISHES = {"max_output_tokens": "length", "content_filter": "content_filter"}
 FIELDS = {
@@ -101,7 +96,7 @@ def translated(prompt: Prompt) -> Document:
     return present(
         **{name: chat.get(name) for name in SAME},
         input=[item for message in chat["messages"] for item in items_of(message, prompt, fit)],
-        store=False,
+        store=bool(chat.get("store")),
         include=["reasoning.encrypted_content"] if tools and "no_effort_high" not in prompt.traits else None,
         tools=tools,
         tool_choice={"type": "function", "name": choice["function"]["name"]}
@@ -185,13 +180,18 @@ class ResponsesDecoder(TypedEvents):
         match item["type"]:
             case "function_call":
                 key = self._begin(item)
+                answer.exact &= not item.get("namespace")
                 answer.argue(key, "" if answer.calls[key].arguments else item.get("arguments"))
             case "reasoning" if item.get("encrypted_content"):
+                answer.exact &= not item.get("summary")
                 answer.think(OWNER, item)
             case "message":
-                answer.exact &= not any(part.get("annotations") for part in item.get("content") or ())
+                extras = (
+                    part.get("annotations") or part.get("logprobs") for part in item.get("content") or ()
+                )
+                answer.exact &= not (any(extras) or item.get("phase") == "commentary")
             case kind:
-                answer.exact &= kind == "reasoning"
+                answer.exact &= kind == "reasoning" and not item.get("summary")
 
     def _end(self, response: Document) -> None:
         answer, usage = self._answer, response.get("usage") or {}
