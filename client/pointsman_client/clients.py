@@ -43,7 +43,8 @@ class Base:
     ) -> Future[bool | None]:
         def write() -> tuple[str, dict[str, Any]]:
             decision_id = quote(subject if isinstance(subject, str) else subject.id, safe="")
-            body = {"passed": passed, "usage": asdict(usage) if usage else None, "model": model}
+            counts = usage and {name: count for name, count in asdict(usage).items() if count is not None}
+            body = {"passed": passed, "usage": counts, "model": model}
             return f"/api/v1/routing/decisions/{decision_id}/outcome", body
 
         return self._reports.send(write, lambda taken: bool(taken["id"]), max(self._timeout, REPORT_SECONDS))

@@ -73,6 +73,8 @@ class Courier:
 
 def plain(value: Any) -> Any:
     """For what JSON lacks: sets, decimals and NumPy's numbers."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
     return list(value) if hasattr(value, "__iter__") else float(value)
 
 

@@ -31,9 +31,10 @@ class Usage:
 
     input: int
     output: int
-    cached: int = 0
-    cache_write: int = 0
-    reasoning: int = 0
+    cached: int | None = None
+    cache_write: int | None = None
+    reasoning: int | None = None
+    cache_write_1h: int | None = None  # the part of `cache_write` that Anthropic keeps for an hour
 
 
 class Target(NamedTuple):

@@ -9,6 +9,7 @@ from django.db import models
 
 from console.accounts.roles import ADMINS, CALLERS, OPERATORS, READERS, Role
 from console.gateway.controls import Key, key_digest
+from console.handover import PLAYGROUND
 from models_registry.validators import one_line
 from routing.models import Budget
 from routing.policies.models import Policy
@@ -67,6 +68,8 @@ class ApiKey(models.Model):
         return self.name
 
     def clean(self) -> None:
+        if self.name == PLAYGROUND and not ApiKey.objects.filter(pk=self.pk, name=PLAYGROUND).exists():
+            raise ValidationError({"name": "The Playground's calls are recorded under this name."})
         was = ApiKey.objects.filter(pk=self.pk).exclude(name=self.name).values_list("name", flat=True).first()
         if was and (
             policy := next((each for each in Policy.objects.all() if each.rule.when.key == was), None)

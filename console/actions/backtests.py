@@ -8,7 +8,7 @@ from django.db import transaction
 from console.accounts import changes
 from console.accounts.models import Change
 from console.actions import policies
-from console.actions.drafts import Draft, PolicyEdit, PolicySwitch
+from console.actions.drafts import Draft, PolicyEdit, PolicySwitch, SettingsEdit
 from console.actions.routing import snapshot_at
 from console.backtests.models import Backtest
 from models_registry.models import Revision
@@ -47,12 +47,14 @@ def start(actor: str, draft: Draft, days: int = DEFAULT_DAYS, typed: str = "") -
 
 
 def warning(draft: Draft) -> str:
-    """What the policy's own form would say before saving it."""
+    """What the draft's own form would say before saving it."""
     match draft:
         case PolicyEdit():
             policy = Policy.objects.get(name=draft.name)
         case PolicySwitch():
             policy = Policy.objects.get(pk=draft.pk)
+        case SettingsEdit():
+            return draft.warning()
         case _:
             return ""
     return policies.warnings([policy]).get(policy.name, "")

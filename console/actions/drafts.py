@@ -6,22 +6,45 @@ from django.core.exceptions import ValidationError
 from msgspec import Struct
 
 from console.accounts import changes
-from console.actions import models, policies, routing
+from console.actions import models, policies, problems, routing
 from models_registry import names
 from models_registry.models import Model
-from models_registry.words import some
+from models_registry.words import counted, some
+from routing.ledger import retention
+from routing.models import RoutingSettings
 from routing.policies.models import Policy
 
 
 class SettingsEdit(Struct, tag="settings"):
     patch: dict[str, Any]
-    version: str | None = None
+    was: dict[str, Any] = {}  # the settings that it changes, as they stood
+
+    @classmethod
+    def of(cls, patch: dict[str, Any], version: str | None) -> "SettingsEdit":
+        """Only what differs, so that the draft outlives changes to other settings."""
+        stored = RoutingSettings.load()
+        if version not in (None, changes.version(stored.state())):
+            raise ValidationError(changes.STALE)
+        with problems.at():
+            old, new = stored.options.model_dump(), stored.options.patched(patch).model_dump()
+        changed = [name for name in patch if new[name] != old[name]]
+        return cls({name: patch[name] for name in changed}, {name: old[name] for name in changed})
 
     def title(self) -> str:
         return "Change the routing settings"
 
     def apply(self, actor: str) -> None:
-        routing.change_settings(actor, self.patch, self.version)
+        with changes.writing():
+            if not self.was.items() <= RoutingSettings.load().options.model_dump().items():
+                raise ValidationError(changes.STALE)
+            routing.change_settings(actor, self.patch)
+
+    def warning(self) -> str:
+        days = self.patch.get("retention_days")
+        if days and (count := retention.older_than(days)):
+            kept = counted(days, "day")
+            return f"Keeping decisions for {kept} removes {count:,} of them for good. Their totals stay."
+        return ""
 
 
 class PolicyEdit(Struct, tag="policy"):

@@ -22,6 +22,7 @@ class Tokens(BaseModel, extra="forbid", strict=True):
     cached: Count = 0
     cache_write: Count = 0
     reasoning: Count = 0
+    cache_write_1h: Count = 0
 
     @model_validator(mode="after")
     def parts_fit(self) -> Self:

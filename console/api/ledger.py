@@ -86,6 +86,7 @@ def totals(sums: Sums) -> shapes.Totals:
         "refused": sums["refused"],
         "cost_usd": usd(sums["cost"]),
         "saving_usd": usd(sums["saving"]),
+        "billed_usd": usd(sums["cost"] + sums["shifted"]),
         "escalation_usd": usd(sums["escalation_cost"]),
         "quality": queries.mean(sums, "quality"),
         "bar": queries.mean(sums, "bar"),

@@ -13,10 +13,11 @@ from benchmark.runs.estimate import estimate
 from benchmark.runs.ordering import order_for
 from console.accounts.models import ApiKey, User
 from console.accounts.roles import Role
-from console.actions import accounts, config, runs, tasks
+from console.actions import accounts, config, gateways, runs, tasks
 from console.demo import answers
 from console.demo.cast import REGIONS, TOYS
 from console.demo.providers import Providers
+from console.fleet.models import DetachedGateway
 from models_registry.money import to_usd
 from routing.execution.limits import label
 from routing.ledger import queries
@@ -62,6 +63,7 @@ def set_up(providers: Providers, keys: list[str]) -> None:
             "cache": {"ttl_seconds": 86_400},
         },
     )
+    gateways.add(ACTOR, DetachedGateway(name="finance-account"))
     own = [task.document() for task, _ in answers.answer_key(answers.OWN_CLASS).values()]
     tasks.import_tasks(ACTOR, tasks.preview(json.dumps(own).encode()))
 

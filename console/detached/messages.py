@@ -17,7 +17,7 @@ LONGEST_TEXT = 500
 
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
 Count = Annotated[int, Meta(ge=0, le=2**62)]
-Lack = Literal["unpinned", "moved", "no_credential", "unknown_kind"]
+Lack = Literal["unpinned", "moved", "no_credential", "unknown_kind", "same_name"]
 
 
 class Report(Struct, frozen=True):

@@ -14,7 +14,8 @@ from models_registry.adapters.base import Endpoint
 from models_registry.proxies import proxy_for
 
 NONE = "none"  # as a credential, the provider takes none; as a pin, it is left out on purpose
-NOT_SETTINGS = ("kind", "base_url", "api_key", "proxy", "timeout_seconds")
+AMBIENT = "ambient"  # as Bedrock's credential: those of this machine
+NOT_SETTINGS = ("kind", "base_url", "api_key", "proxy", "timeout_seconds", "ambient_credentials")
 
 
 def variables(provider: str) -> tuple[str, str]:
@@ -47,21 +48,26 @@ def lack_of(provider: str, endpoint: Endpoint, environment: Mapping[str, str]) -
         return "unpinned"
     if pin != pin_of(endpoint) or pin.split()[:2] != [endpoint.kind, endpoint.base_url]:
         return "moved"
-    return None if re.fullmatch("[!-~]+", key) else "no_credential"
+    unusable = NONE if endpoint.kind == "bedrock" else AMBIENT
+    return None if re.fullmatch("[!-~]+", key) and key != unusable else "no_credential"
 
 
 def localised(controls: Controls, environment: Mapping[str, str]) -> tuple[Controls, dict[str, Lack]]:
     """With this gateway's credentials, and with the models of the providers that it cannot use excluded."""
-    endpoints, lacks = {}, {}
+    endpoints, lacks = {}, dict[str, Lack]()
     for name, endpoint in controls.endpoints.items():
         if environment.get(variables(name)[0]) == NONE:
             continue
-        if lack := lack_of(name, endpoint, environment):
+        twins = [other for other in controls.endpoints if variables(other) == variables(name)]
+        if lack := "same_name" if len(twins) > 1 else lack_of(name, endpoint, environment):
             lacks[name] = lack
         else:
             key = environment[variables(name)[1]].strip()
             endpoints[name] = replace(
-                endpoint, api_key="" if key == NONE else key, proxy=proxy_for(endpoint.base_url)
+                endpoint,
+                api_key="" if key in (NONE, AMBIENT) else key,
+                proxy=proxy_for(endpoint.base_url),
+                ambient_credentials=key == AMBIENT,
             )
     snapshot, settings = controls.snapshot, controls.snapshot.settings
     models = filter(None, [*snapshot.models.values(), settings.cache.embedder])
@@ -77,6 +83,7 @@ def explain(provider: str, lack: Lack, endpoint: Endpoint) -> str:
         "unpinned": f"the gateway has not agreed to its address. To agree, restart it with {agree}",
         "moved": f"the gateway agreed to another address. If this is right, restart it with {agree}",
         "no_credential": f"the gateway lacks its credential. Set {key}, to “{NONE}” if it takes none.",
+        "same_name": f"another provider's name also makes {key}, so they could be given each other's key.",
         "unknown_kind": "this kind of provider needs a newer gateway.",
     }
     return f"{provider} is not used: {reasons[lack]}"

@@ -7,7 +7,8 @@ from functools import partial
 
 from console.detached.follower import Follower
 from console.detached.link import HttpLink
-from console.gateway.exchange import Receive, Scope, Send
+from console.gateway.errors import GatewayError
+from console.gateway.exchange import Exchange, Receive, Scope, Send
 from console.lifespan import live, running
 from routing.execution.store import MemoryShelf, MemoryStore
 
@@ -25,6 +26,10 @@ class Detached:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await live(self._life(), receive, send)
+        elif scope["path"].startswith("/api/"):  # `choose` too, whose outcomes only the console takes
+            await Exchange(scope, receive, send).fail(
+                GatewayError(404, "unknown_route", "Ask the console for this.")
+            )
         else:
             await self._gateway(scope, receive, send)
 

@@ -13,6 +13,7 @@ from console.actions import problems
 from console.actions.drafts import Draft, ModelSwitch, PolicyEdit, PolicySwitch, SettingsEdit
 from console.backtests.models import PERIODS, Backtest
 from console.pages.access import Visit, allow
+from routing.models import RoutingSettings
 
 MOST_LINES = 100
 HOMES = {SettingsEdit: "routing", PolicyEdit: "policies", PolicySwitch: "policies", ModelSwitch: "models"}
@@ -92,11 +93,15 @@ def form_url(backtest: Backtest) -> str | None:
     """Where its draft can be taken up again."""
     query = {"draft": backtest.pk}
     match actions.draft_of(backtest):
-        case SettingsEdit():
+        case SettingsEdit() if QueryDict(backtest.typed).get("version") == settings_version():
             return reverse("routing", query=query)
         case PolicyEdit(pk=pk):
             return reverse("policy-draft" if pk else "policy-new-draft", args=[pk] if pk else [], query=query)
     return None
+
+
+def settings_version() -> str:
+    return changes.version(RoutingSettings.load().state())
 
 
 def form_data(request: Visit) -> QueryDict | None:

@@ -1,3 +1,4 @@
+import time
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpResponse
@@ -10,8 +11,10 @@ from console.pages.explain import explained
 from console.pages.flow import public_url
 from console.pages.forms.ranges import range_of
 from routing.ledger import queries, search
+from routing.ledger.models import DAY
 from routing.ledger.queries import Period
 from routing.ledger.record import skim
+from routing.models import RoutingSettings
 
 PAGE_SIZE = 50
 MOST_OPTIONS = 200
@@ -31,6 +34,7 @@ KINDS = {
     "changed": "Moved from the named model",
     "escalated": "Escalated",
     "cached": "From the cache",
+    "caching": "Changed by a cache",
     "failed_over": "Paid for a failed attempt",
     "classified": "Paid for the classifier",
     "shadow_changed": "Would move, in shadow",
@@ -57,10 +61,12 @@ def index(request: Visit) -> HttpResponse:
     }
     found = search.entries(days.period, filters, request.GET.get("before", ""))
     records = queries.records(found[: PAGE_SIZE + 1], skim)
+    kept_for = RoutingSettings.load().options.retention_days
     context = {
         "range": days,
         "period": days.period,
         "sought": sought,
+        "kept_for": kept_for if kept_for and days.period.start < time.time() - kept_for * DAY else None,
         "filters": filters,
         "selects": [
             (name, LABELS[name], filters.get(name), each)

@@ -32,13 +32,18 @@ def draft(request: Visit) -> HttpResponse:
 
 def settings_form(request: Visit) -> HttpResponse:
     form = SettingsForm(backtests.form_data(request), RoutingSettings.load())
+    warning = ""
     if request.method == "POST" and form.is_valid():
         with errors_on(form):
+            edit = SettingsEdit.of(form.patch(), form.version)
             if backtests.is_asked_for(request):
-                return backtests.of_form(request, SettingsEdit(form.patch(), form.version))
-            actions.change_settings(request.user.email, form.patch(), form.version)
-            return done(request, "Saved. The gateway follows within a second.", "routing")
-    return render(request, TEMPLATE, {"form": form, "check": CheckForm(), "mechanisms": mechanisms()})
+                return backtests.of_form(request, edit)
+            warning = edit.warning()
+            if not warning or request.POST.get("warned") == str(edit.patch["retention_days"]):
+                edit.apply(request.user.email)
+                return done(request, "Saved. The gateway follows within a second.", "routing")
+    context = {"form": form, "warning": warning, "check": CheckForm(), "mechanisms": mechanisms()}
+    return render(request, TEMPLATE, context)
 
 
 @allow(READERS, write=READERS)

@@ -40,6 +40,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "waterfall": json.dumps(savings_charts.waterfall(steps)),
         "over_time": json.dumps(savings_charts.over_time(period, queries.by_day(period, "cost", "saving"))),
         "by": by,
+        "billing": by in ("model", "provider"),
         "dimensions": {name: LABELS[name] for name in DIMENSIONS},
         "rows": [(value, sums, behind(period, **{by: value or BLANK})) for value, sums in rows],
         "rows_left_out": len(groups) - len(rows),

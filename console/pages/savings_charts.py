@@ -13,7 +13,7 @@ from routing.ledger.waterfall import Waterfall
 BARS = {
     "reference": ("Reference cost", "The same tokens at each call's reference model", "referenced"),
     "routing": ("Routing", "Answers from other models", "routed"),
-    "caching": ("Caching", "Cached answers and prompts, less embeddings", "cached"),
+    "caching": ("Caching", "Cached answers and prompts, less embeddings", "caching"),
     "escalations": ("Escalations", "Second answers after bad ones", "escalated"),
     "failed_attempts": ("Failed attempts", "Billed before a backup took over", "failed_over"),
     "classifier": ("Classifier", "Naming task classes", "classified"),

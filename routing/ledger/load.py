@@ -6,7 +6,7 @@ from typing import Any
 from django.db import connection, transaction
 
 from routing.ledger import rollups
-from routing.ledger.measures import Place, marks_of, measures_of, place_of
+from routing.ledger.measures import Place, marks_of, measures_of, place_of, shifts
 from routing.ledger.models import QUARTER_HOUR, Entry, Total
 from routing.ledger.reading import Line
 from routing.ledger.record import Record, skim
@@ -31,7 +31,13 @@ def load(lines: Sequence[Line]) -> None:
 def roll_up(records: list[Record]) -> list[tuple[Any, ...]]:
     """It gives the columns that each record is searched by."""
     items = [(record.at, place_of(record), measures_of(record)) for record in records]
-    rollups.add_totals(items)
+    shifted = [
+        (at, *shift)
+        for record, (at, place, _) in zip(records, items, strict=True)
+        if record.errands or len(record.attempts) > 1
+        for shift in shifts(record, place)
+    ]
+    rollups.add_totals(items + shifted)
     rollups.add_model_days(records)
     rollups.add_observations(records)
     return [

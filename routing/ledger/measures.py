@@ -1,5 +1,6 @@
 """What one record adds to the totals."""
 
+from collections.abc import Iterator
 from itertools import compress
 from typing import NamedTuple
 
@@ -51,6 +52,7 @@ class Measures(NamedTuple):
     reports: int = 0
     passes: int = 0
     reported_cost: Pico = 0  # the part of `cost` that agents spent themselves
+    shifted: Pico = 0  # added to `cost`, it gives what a model billed, whichever one answered
 
 
 def place_of(record: Record) -> Place:
@@ -118,3 +120,11 @@ BITS = {name: 1 << place for place, name in enumerate(Measures._fields)}
 
 def marks_of(measures: Measures) -> int:
     return sum(compress(BITS.values(), measures))
+
+
+def shifts(record: Record, place: Place) -> Iterator[tuple[Place, Measures]]:
+    for attempt in record.attempts + record.errands:
+        biller = place._replace(model=key_of(attempt.model), provider=provider_of(attempt.model))
+        if attempt.cost and biller != place:
+            yield biller, Measures(shifted=attempt.cost)
+            yield place, Measures(shifted=-attempt.cost)

@@ -86,6 +86,7 @@ class Total(Dimensions):
     reports = models.BigIntegerField()
     passes = models.BigIntegerField()
     reported_cost = models.BigIntegerField(default=0)
+    shifted = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [

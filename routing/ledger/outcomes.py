@@ -18,6 +18,7 @@ from routing.ledger.models import CUTS, DAY, QUARTER_HOUR, EarlyOutcome, Entry, 
 from routing.ledger.record import ID_PATTERN, Record, moment_of, read
 
 LONGEST_CALL = timedelta(hours=2)
+LONGEST_WAIT = timedelta(days=7)  # a detached gateway may hold its records through an outage
 CLOCK_SKEW_SECONDS = 60
 
 Taken = Literal["recorded", "waiting", "already_booked"]
@@ -92,7 +93,12 @@ def rewrite(entry: Entry, old: Record, new: Record) -> None:
     if place != left:
         starts = [rollups.floored(old.at, span) for span in (QUARTER_HOUR, DAY)]
         Total.objects.filter(
-            cut__in=CUTS, span__in=(QUARTER_HOUR, DAY), start__in=starts, model=left.model, decisions=0
+            cut__in=CUTS,
+            span__in=(QUARTER_HOUR, DAY),
+            start__in=starts,
+            model=left.model,
+            decisions=0,
+            shifted=0,
         ).delete()
     text = msgspec.json.encode(new).decode()
     columns = {"record_json": text, "status": new.status, "marks": marks_of(measures), **place._asdict()}
@@ -113,5 +119,5 @@ def take_up_early_ones(only: str | None = None) -> bool:
             if entry := entries.get(outcome.decision):
                 take(entry, outcome.key, outcome.passed, msgspec.json.decode(outcome.call_json, type=OwnCall))
                 outcome.delete()
-        early.filter(at__lt=timezone.now() - LONGEST_CALL).delete()
+        early.filter(at__lt=timezone.now() - LONGEST_WAIT).delete()
     return True

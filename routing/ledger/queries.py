@@ -19,6 +19,7 @@ from routing.models import RoutingSettings
 from routing.scoring.snapshot import WORKSPACE
 
 DEFAULT_DAYS = 30
+HALF = 2**32
 WEEK = 7 * DAY
 CALLS = ("decisions",)
 
@@ -74,12 +75,16 @@ def grouped(
         (QUARTER_HOUR, last_day, end),
     ):
         spans |= Q(cut=cut, span=span, start__gte=since, start__lt=until)
-    # Weeks are added up here, because a long period's picodollars can outgrow the database's integers.
-    weeks = Total.objects.filter(spans).annotate(week=F("start") / WEEK).values_list("week", *dimensions)
+    # Money is added up in two halves, because picodollars can outgrow the database's integers.
+    money = [name for name in measures if name.endswith(("cost", "saving", "shifted"))]
+    sums = {f"sum_{name}": Sum(F(name) % HALF if name in money else name) for name in measures}
+    highs = {f"high_{name}": Sum(F(name) / HALF) for name in money}
+    rows = Total.objects.filter(spans).values_list("cut", *dimensions)
     groups: dict[tuple[str, ...], Sums] = defaultdict(Counter)
-    for _, *row in weeks.annotate(*(Sum(name) for name in measures)):
-        sums = map(int, row[len(dimensions) :])
-        groups[tuple(row[: len(dimensions)])].update(dict(zip(measures, sums, strict=True)))
+    for _, *row in rows.annotate(**sums, **highs):
+        group, figures = groups[tuple(row[: len(dimensions)])], map(int, row[len(dimensions) :])
+        group.update(dict(zip(measures, figures, strict=False)))
+        group.update({name: high * HALF for name, high in zip(money, figures, strict=True)})
     return groups
 
 

@@ -13,6 +13,10 @@ BATCH = 2000
 DISORDER_SECONDS = 60  # a file's first call is not quite sure to be its oldest
 
 
+def older_than(days: int) -> int:
+    return Entry.objects.filter(id__lt=first_id_at(time.time() - days * DAY)).count()
+
+
 def prune(spool: Path) -> None:
     """One batch. What a spool file still has must stay, or reading it again would count it twice."""
     if not (days := RoutingSettings.load().options.retention_days):

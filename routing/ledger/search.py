@@ -26,6 +26,7 @@ KINDS = {
     "changed": "changed",
     "escalated": "escalated",
     "cached": "cached",
+    "caching": "cache_saving",
     "failed_over": "failure_cost",
     "classified": "classifier_cost",
     "shadow_changed": "shadow_changed",
@@ -52,7 +53,7 @@ def entries(period: Period, filters: Mapping[str, str], before: str = "") -> Que
         telling &= Q(referenced__lt=F("decisions"))
     elif kind:
         found = found.filter(Exact(F("marks").bitand(BITS[KINDS[kind]]), BITS[KINDS[kind]]))
-        telling &= Q(**{f"{KINDS[kind]}__gt": 0})
+        telling &= ~Q(**{KINDS[kind]: 0})
 
     cut = max(CUTS, key=lambda name: len(wanted.keys() & CUTS[name]))
     narrowed = {name: value for name, value in wanted.items() if name in CUTS[cut]}

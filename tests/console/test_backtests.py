@@ -135,10 +135,19 @@ def test_an_overtaken_draft_says_so_and_overwrites_nothing(traffic, admin):
     finish()
     traffic.new_key("another")
     assert "have changed since" not in admin.get(url).text
-    traffic.apply(routing={"default_bar": 0.9})
+    traffic.apply(routing={"mode": "shadow"})
     assert "have changed since" in admin.get(url).text
     assert "Make the draft again" in admin.post(f"{url}save/", follow=True).text
-    assert (RoutingSettings.load().options.mode, Backtest.objects.get().saved_by) == ("on", "")
+    assert (RoutingSettings.load().options.mode, Backtest.objects.get().saved_by) == ("shadow", "")
+
+
+def test_a_draft_outlives_a_change_to_another_setting_and_keeps_it(traffic, admin):
+    url = submit(admin, "/routing/", mode="off", backtest="").url
+    finish()
+    traffic.apply(routing={"default_bar": 0.9})
+    admin.post(f"{url}save/")
+    options = RoutingSettings.load().options
+    assert (options.mode, options.default_bar) == ("off", 0.9)
 
 
 def test_it_takes_the_latest_calls_of_its_period(traffic, admin, monkeypatch):

@@ -195,7 +195,7 @@ def test_users_text_stays_text_in_a_spreadsheet(api):
 
 def test_the_decisions_list_pages_with_few_queries_and_leads_to_each(admin, django_assert_max_num_queries):
     store_calls(60, agent="<script>")
-    with django_assert_max_num_queries(13):
+    with django_assert_max_num_queries(14):
         first = admin.get("/decisions/").context
     second = admin.get(f"/decisions/?before={first['older']}").context
     assert len({record.id for record in first["records"] + second["records"]}) == 60

@@ -9,8 +9,9 @@ from benchmark.models import Run
 from models_registry.models import Check, Provider
 from routing.ledger.measures import Measures, Place
 from routing.ledger.rollups import add_totals
+from routing.models import RoutingSettings
 from tests.support.actions import import_scores
-from tests.support.forms import submit
+from tests.support.forms import Fields, submit
 from tests.support.provider import answer, completion
 from tests.support.rig import MOVED, decision_of
 from tests.support.rows import days_ago, model, score
@@ -156,3 +157,17 @@ def test_no_run_is_suggested_for_a_model_dearer_than_one_that_is_proven(rig, adm
     rig.call("big", routing=MOVED)
     rig.refresh()
     assert "A run could save" not in text_of(admin.get("/"))
+
+
+def test_the_console_asks_before_retention_removes_decisions(rig, admin, monkeypatch):
+    real = time.time
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", lambda: real() - 3 * 86_400)
+        rig.call()
+    rig.refresh()
+    asked = submit(admin, "/routing/", retention_days="2")
+    assert (
+        "removes 1 of them for good" in asked.text and RoutingSettings.load().options.retention_days is None
+    )
+    admin.post("/routing/", Fields(asked.text).values)
+    assert "Decisions are kept for 2 days" in admin.get("/decisions/").text

@@ -85,6 +85,27 @@ def test_a_pin_covers_every_setting_of_an_endpoint_but_its_time_out():
     assert pins.lack_of("a-b", endpoint, env | {"POINTSMAN_KEY_A_B": ""}) == "no_credential"
 
 
+def test_only_bedrock_uses_the_machines_credentials_and_only_when_the_gateway_says_so():
+    bedrock = Endpoint("bedrock", "https://example.com", ambient_credentials=True)
+    for endpoint, lacks in (
+        (bedrock, {"ambient": None, "none": "no_credential"}),
+        (Endpoint("openai", "https://example.com"), {"ambient": "no_credential", "none": None}),
+    ):
+        for key, lack in lacks.items():
+            env = {"POINTSMAN_PROVIDER_A": pins.pin_of(endpoint), "POINTSMAN_KEY_A": key}
+            assert pins.lack_of("a", endpoint, env) == lack
+
+
+def test_providers_whose_names_make_one_variable_get_no_key(rig, remote, upstream):
+    rig.apply(providers=[provider("a-b", upstream.url), provider("a_b", upstream.url)])
+    env = remote.env | {
+        "POINTSMAN_PROVIDER_A_B": f"openai_compatible {upstream.url}",
+        "POINTSMAN_KEY_A_B": "k",
+    }
+    controls, lacks = pins.localised(read_controls(), env)
+    assert lacks == {"a-b": "same_name", "a_b": "same_name"} and controls.endpoints.keys() == {"local", "far"}
+
+
 def test_altered_forged_and_misaddressed_snapshots_are_refused(rig, remote, remotes):
     other, held = remotes("us"), remote.follower.current()
     refusals = {

@@ -34,7 +34,8 @@ def test_the_manuals_examples_work_together(install, upstream):
 def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            headings = re.findall(
-                "^#+ (.*)", (page.parent / path if path else page).read_text(), re.MULTILINE
-            )
-            assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)], page
+            target = page.parent / path if path else page
+            assert target.exists(), page
+            if anchor:
+                headings = re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], page

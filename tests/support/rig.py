@@ -106,7 +106,8 @@ class Rig:
 
     def post(self, path, body, headers=None):
         """To the gateway, where `api` goes to Django."""
-        return self.wait(self._http.post(path, json=body, headers=headers or bearer(self.key)))
+        headers = bearer(self.key) if headers is None else headers
+        return self.wait(self._http.post(path, json=body, headers=headers))
 
     def sdks(self):
         """The official clients, which check every answer against their own types."""

@@ -19,6 +19,7 @@ class Totals(TypedDict):
     saving_usd: Annotated[
         Usd, about("Estimated, and net of escalations and all other costs. A loss is negative.")
     ]
+    billed_usd: Annotated[Usd, about("What a model or provider charged, whichever model answered.")]
     escalation_usd: Annotated[Usd, about("What escalations took off the saving.")]
     quality: Annotated[
         float | None, about("The mean score of the serving model, where a call had one and a bar.")

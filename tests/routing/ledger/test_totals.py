@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from routing.ledger import load, queries, search, spool, writer
-from routing.ledger.measures import measures_of, place_of
+from routing.ledger.measures import Measures, Place, measures_of, place_of
 from routing.ledger.models import Entry, Total
 from routing.ledger.queries import Period
+from routing.ledger.rollups import add_totals
 from routing.ledger.waterfall import Waterfall
 from routing.scoring.snapshot import Conditions, Policy
 from tests.support import traffic
@@ -80,11 +81,29 @@ def test_roll_ups_equal_the_raw_rows_in_any_time_zone(records, period, dimension
         sum(each.saving or 0 for each in raw),
     )
     for value, sums in queries.breakdown(period, dimension).items():
+        sums.pop("shifted")
         assert sums == added_up(each for each in raw if getattr(place_of(each), dimension) == value)
     days = [period.since + timedelta(number) for number in range(period.days)]
     by_day = queries.by_day(period, "cost")
     singles = [queries.totals(Period(day, day, period.zone))["cost"] for day in days]
     assert ([by_day[day]["cost"] for day in days], sum(singles)) == (singles, totals["cost"])
+
+
+def test_each_provider_is_billed_for_its_own_attempts(records):
+    billed = Counter()
+    for attempt in (attempt for each in records for attempt in each.attempts + each.errands):
+        billed[attempt.model.partition("/")[0]] += attempt.cost
+    groups = queries.breakdown(Period(FIRST_DAY, FIRST_DAY + timedelta(DAYS)), "provider")
+    assert Counter({name: sums["cost"] + sums["shifted"] for name, sums in groups.items()}) == billed
+    assert groups["p0"]["shifted"]
+
+
+def test_totals_can_outgrow_the_databases_integers():
+    add_totals(
+        (START + day * 86_400, Place(), Measures(cost=2**62 + 1, saving=-(2**62) - 1)) for day in range(4)
+    )
+    totals = queries.totals(Period(FIRST_DAY, FIRST_DAY + timedelta(DAYS)))
+    assert totals["cost"] == -totals["saving"] == 2**64 + 4
 
 
 def test_the_waterfalls_bars_add_up_and_each_is_what_it_says(records):
