@@ -89,6 +89,14 @@ class Total(Dimensions):
     shifted = models.BigIntegerField(default=0)
 
     class Meta:
+        # Agents are many, so a search for one does not read the quarters of all the others.
+        indexes = [
+            models.Index(
+                fields=["cut", "span", "agent", "start"],
+                condition=models.Q(cut="agent", span=QUARTER_HOUR),
+                name="agent_quarters",
+            )
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["cut", "span", "start", *Place._fields], name="one_total_per_place"
