@@ -20,7 +20,6 @@ from console.gateway.inside import News
 from models_registry.adapters.base import ChatBody
 
 HANDOVER = "pointsman.handover"
-PLAYGROUND = "playground"  # the name of the key that such calls are recorded under
 LINES = "application/x-ndjson"
 
 App = Callable[[Scope, Receive, Send], Awaitable[None]]

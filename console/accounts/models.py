@@ -9,13 +9,14 @@ from django.db import models
 
 from console.accounts.roles import ADMINS, CALLERS, OPERATORS, READERS, Role
 from console.gateway.controls import Key, key_digest
-from console.handover import PLAYGROUND
 from models_registry.validators import one_line
 from routing.models import Budget
 from routing.policies.models import Policy
 from routing.scoring.snapshot import TASK_CLASS_PATTERN
 
 task_class_name = RegexValidator(rf"\A{TASK_CLASS_PATTERN}\Z", "Use lower-case letters, digits, - and _.")
+
+PLAYGROUND = "playground"  # the name of the key that the Playground's calls are recorded under
 
 
 class User(AbstractBaseUser):

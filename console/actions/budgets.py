@@ -5,8 +5,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from console.accounts import changes
-from console.accounts.models import ApiKey
-from console.handover import PLAYGROUND
+from console.accounts.models import PLAYGROUND, ApiKey
 from models_registry.money import Pico
 from routing.execution.limits import label, resets_at
 from routing.ledger import queries

@@ -4,11 +4,11 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from console.accounts.models import User
+from console.accounts.models import PLAYGROUND, User
 from console.accounts.roles import OPERATORS
 from console.gateway.controls import Key
 from console.gateway.inside import News
-from console.handover import HANDOVER, LINES, PLAYGROUND, Handover, line
+from console.handover import HANDOVER, LINES, Handover, line
 from console.pages.access import Visit, allow
 from console.pages.explain import explained
 from console.pages.flow import posted
