@@ -79,6 +79,17 @@ def pages(install):
         "Budgets": "/budgets/",
         "Models": "/models/",
         "League table": "/league/",
+        "Policies": "/policies/",
+        "Providers": "/providers/",
+        "Backtests": "/routing/backtests/",
+        "Playground": "/playground/",
+        "Developer": "/developer/",
+        "Runs": "/runs/",
+        "Tasks": "/tasks/",
+        "API keys": "/keys/",
+        "Gateways": "/gateways/",
+        "Users": "/users/",
+        "Change log": "/changes/",
         "`GET /api/v1/routing`": "/api/v1/routing",
     }
 
