@@ -43,7 +43,7 @@ def spend_sharer() -> Callable[[], None]:
     from routing.execution.redis_meter import Copier  # slow to import, and mostly not needed
     from routing.ledger import queries
 
-    return Copier(settings.REDIS_URL, queries.stored_among, queries.spend).copy
+    return Copier(settings.REDIS_URL, queries.stored_among, queries.spend_since_yesterday).copy
 
 
 if __name__ == "__main__":

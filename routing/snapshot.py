@@ -120,8 +120,7 @@ def embedder(options: SemanticCacheOptions) -> Model | None:
 def classifier(options: RoutingOptions, known: Snapshot) -> Classifier | None:
     """It chooses among the classes that a score, a setting or a policy would act on."""
     model = known.names.get(options.classifier.model or "")
-    families = {each.family for each in known.models.values()}
-    classes = {name for name, scored in known.scores.items() if not families.isdisjoint(scored)}
+    classes = known.scored_classes()
     classes |= {*options.classes, *filter(None, (policy.when.task_class for policy in known.policies))}
     if model not in known.models or not classes:
         return None

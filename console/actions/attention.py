@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from math import ceil
 from typing import Literal, NamedTuple
-from urllib.parse import urlencode
 
 from django.template.defaultfilters import date
 from django.urls import reverse
@@ -39,10 +38,6 @@ class Item(NamedTuple):
     for_operators: bool = False  # analysts cannot follow its link
 
 
-def link(page: str, **query: str) -> str:
-    return f"{reverse(page)}?{urlencode(query)}".removesuffix("?")
-
-
 def items(period: Period, classes: dict[str, Sums]) -> list[Item]:
     """`classes` holds the period's totals."""
     known = snapshot_at(Revision.current())
@@ -74,7 +69,7 @@ def providers_down(known: Snapshot) -> Iterator[Item]:
                 "Down",
                 f"{name} is failing its checks. {checks[-1].error}",
                 "Providers",
-                link("providers"),
+                reverse("providers"),
             )
 
 
@@ -82,7 +77,7 @@ def gateways_in_trouble() -> Iterator[Item]:
     for each in gateways.standings():
         if each.level == "bad":
             text = f"{each.gateway}: {each.notes[0]}"
-            yield Item("bad", "Gateway", text, "Gateways", link("gateways"), True)
+            yield Item("bad", "Gateway", text, "Gateways", reverse("gateways"), True)
 
 
 def budgets_nearly_spent() -> Iterator[Item]:
@@ -91,7 +86,9 @@ def budgets_nearly_spent() -> Iterator[Item]:
             if gauge.nearly_spent and gauge.most and standing.in_use:
                 budget = f"The {ADJECTIVES[gauge.window]} budget of {owner(standing.key)}"
                 text = f"{budget} is {dollars(gauge.most)}, and {dollars(gauge.spent)} is spent."
-                yield Item("bad" if gauge.share == 1 else "warn", "Budget", text, "Budgets", link("budgets"))
+                yield Item(
+                    "bad" if gauge.share == 1 else "warn", "Budget", text, "Budgets", reverse("budgets")
+                )
 
 
 def bar_of(known: Snapshot, task_class: str, sums: Sums) -> float | None:
@@ -106,14 +103,18 @@ def reported_below_bar(known: Snapshot, classes: dict[str, Sums]) -> Iterator[It
         if name and bar and sums["passes"] < bar * sums["reports"]:
             share, answers = percent(sums["passes"] / sums["reports"]), counted(sums["reports"], "answer")
             text = f"Callers passed {share} of {answers} in {name}, below its {percent(bar)} bar."
-            yield Item("bad", "Quality", text, "League table", link("league", **{"class": name}))
+            yield Item("bad", "Quality", text, "League table", reverse("league", query={"class": name}))
 
 
 def retiring_models() -> Iterator[Item]:
     for model in models.retiring()[:MOST_OF_A_KIND]:
         text = f"{model} {'retired' if model.retired else 'retires'} on {date(model.retires_on, 'j M Y')}."
         yield Item(
-            "bad" if model.retired else "warn", "Retirement", text, "Models", link("models", q=model.key)
+            "bad" if model.retired else "warn",
+            "Retirement",
+            text,
+            "Models",
+            reverse("models", query={"q": model.key}),
         )
 
 
@@ -131,14 +132,14 @@ def evidence_going_stale(known: Snapshot) -> Iterator[Item]:
             days = ceil((min(ending.values()) - now) / DAY)
             when = f"goes stale within {counted(days, 'day')}" if days > 0 else "has gone stale"
             text = f"The evidence for {some(sorted(ending))} in {name} {when}."
-            yield Item("warn", "Evidence", text, "League table", link("league", **{"class": name}))
+            yield Item("warn", "Evidence", text, "League table", reverse("league", query={"class": name}))
 
 
 def grades_to_confirm() -> Iterator[Item]:
     held = Score.objects.filter(hold=Score.Hold.UNCONFIRMED).values_list("task_class", flat=True)
     if names := sorted(set(held)):
         text = f"The scores in {some(names)} wait for a person to confirm the judge's grades."
-        yield Item("warn", "Review", text, "Runs", link("runs"))
+        yield Item("warn", "Review", text, "Runs", reverse("runs"))
 
 
 def spend_with_no_class(classes: dict[str, Sums]) -> Iterator[Item]:
@@ -148,7 +149,9 @@ def spend_with_no_class(classes: dict[str, Sums]) -> Iterator[Item]:
             f"{dollars(spent)}, {share} of the spend, had no task class, so no evidence could move it. "
             "Give its keys a default class."
         )
-        yield Item("info", "No class", text, "See the calls", link("decisions", task_class=BLANK))
+        yield Item(
+            "info", "No class", text, "See the calls", reverse("decisions", query={"task_class": BLANK})
+        )
 
 
 def best_run(known: Snapshot, period: Period) -> Iterator[Item]:
@@ -161,8 +164,9 @@ def best_run(known: Snapshot, period: Period) -> Iterator[Item]:
     )
     if (own := Task.of(TaskSet.OWN).filter(task_class=name).exists()) or name in suite.CLASSES:
         task_set = TaskSet.OWN if own else TaskSet.STANDARD
-        yield Item("info", "Run", text, "Start a run", link("run-new", task_set=task_set, classes=name), True)
+        url = reverse("run-new", query={"task_set": task_set, "classes": name})
+        yield Item("info", "Run", text, "Start a run", url, True)
     else:
         yield Item(
-            "info", "Run", f"{text} The class has no tasks yet.", "Import tasks", link("task-import"), True
+            "info", "Run", f"{text} The class has no tasks yet.", "Import tasks", reverse("task-import"), True
         )

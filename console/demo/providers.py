@@ -15,13 +15,12 @@ from aiohttp import web
 from console.demo import answers
 from console.demo.cast import TOYS, Toy
 from console.gateway.parsing import MAX_BODY_BYTES
-from models_registry.adapters.base import ChatBody
+from models_registry.adapters.base import ChatBody, Document
 from routing.execution.chat import Chat
 from routing.scoring.tokens import text_tokens
 
 Fault = Literal["overloaded", "broke_off"]
 Faults = Callable[[str], Fault | None]  # given a provider, what befalls its call
-Document = dict[str, Any]
 
 WORD = re.compile(r"\s*\S+\s*")
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Mapping
 
 import msgspec
@@ -55,11 +56,11 @@ def lack_of(provider: str, endpoint: Endpoint, environment: Mapping[str, str]) -
 def localised(controls: Controls, environment: Mapping[str, str]) -> tuple[Controls, dict[str, Lack]]:
     """With this gateway's credentials, and with the models of the providers that it cannot use excluded."""
     endpoints, lacks = {}, dict[str, Lack]()
+    sharers = Counter(map(variables, controls.endpoints))
     for name, endpoint in controls.endpoints.items():
         if environment.get(variables(name)[0]) == NONE:
             continue
-        twins = [other for other in controls.endpoints if variables(other) == variables(name)]
-        if lack := "same_name" if len(twins) > 1 else lack_of(name, endpoint, environment):
+        if lack := "same_name" if sharers[variables(name)] > 1 else lack_of(name, endpoint, environment):
             lacks[name] = lack
         else:
             key = environment[variables(name)[1]].strip()

@@ -56,9 +56,7 @@ def orders(gateway: DetachedGateway) -> Orders:
 def bulletin(gateway: DetachedGateway, asking: CheckIn, revision: int) -> Bulletin:
     """The spend is read after the receipts, so that it includes all that they count."""
     stored = {name: each.stored for name, each in Receipt.objects.in_bulk(asking.files).items()}
-    today = timezone.now().date()
-    spend = queries.spend(today - timedelta(1)) | queries.spend(today)  # calls can outlast their day
-    spent = sorted((*place, amount) for place, amount in spend.items())
+    spent = sorted((*place, amount) for place, amount in queries.spend_since_yesterday().items())
     known = without_health(snapshot_at(revision))
     return Bulletin(gateway.digest, asking.nonce, revision, known, spent, stored)
 

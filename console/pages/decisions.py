@@ -1,5 +1,4 @@
 import time
-from urllib.parse import urlencode
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -45,7 +44,7 @@ KINDS = {
 
 def behind(period: Period, **filters: str) -> str:
     """The address of the decisions behind a figure."""
-    return f"{reverse('decisions')}?{urlencode({'since': period.since, 'until': period.until} | filters)}"
+    return reverse("decisions", query={"since": str(period.since), "until": str(period.until)} | filters)
 
 
 @allow(READERS)

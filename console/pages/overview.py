@@ -49,8 +49,7 @@ def checklist(period: Period, gateway: str) -> list[Step]:
     if modes.get("on", Sums())["routed"]:
         return []
     known = snapshot_at(Revision.current())
-    families = {model.family for model in known.models.values()}
-    measured = any(not families.isdisjoint(scores) for scores in known.scores.values())
+    measured = bool(known.scored_classes())
     return [
         Step(
             Provider.objects.exists(),

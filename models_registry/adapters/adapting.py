@@ -16,7 +16,7 @@ NAMEABLE = {
     *("seed", "user", "metadata", "store", "service_tier", "prediction", "verbosity", "thinking", "include"),
     *("truncation", "prompt_cache_key", "safety_identifier", "parallel_tool_calls", "context_management"),
 }
-# What both of the protocols that keep instructions apart can take from a chat request.
+# What other protocols can take from a chat request.
 COMMON = {
     *(
         "model",

@@ -107,6 +107,11 @@ class Listed(Struct, frozen=True):
     facts: dict[str, Any] = {}  # any other `Facts`
 
 
+def wants_usage(body: ChatBody) -> bool:
+    """Whether a stream is to end with a chunk of usage."""
+    return bool((body.get("stream_options") or {}).get("include_usage"))
+
+
 class Origin(Struct):
     """A request as its caller sent it, if that was not as a chat completion."""
 

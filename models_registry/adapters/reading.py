@@ -6,7 +6,15 @@ import msgspec
 
 from models_registry.adapters import openai_answers
 from models_registry.adapters.answer import Answer, loads
-from models_registry.adapters.base import MALFORMED, Prompt, ProviderError, StreamReader, Transcript, Wire
+from models_registry.adapters.base import (
+    MALFORMED,
+    Prompt,
+    ProviderError,
+    StreamReader,
+    Transcript,
+    Wire,
+    wants_usage,
+)
 from models_registry.adapters.clients import CLIENTS, chat
 
 
@@ -21,8 +29,7 @@ def read_reply(wire: Wire, prompt: Prompt, body: bytes, transcript: Transcript) 
 
 def stream_reader(wire: Wire, prompt: Prompt, transcript: Transcript) -> StreamReader:
     if wire.name == prompt.protocol == "chat":
-        asked_for_usage = (prompt.body.get("stream_options") or {}).get("include_usage")
-        return openai_answers.ChunkReader(transcript, prompt.body.get("n") or 1, bool(asked_for_usage))
+        return openai_answers.ChunkReader(transcript, prompt.body.get("n") or 1, wants_usage(prompt.body))
     return Reader(wire, prompt, transcript)
 
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from models_registry.adapters import openai_answers, openai_forms
-from models_registry.adapters.base import Prompt, ProviderError, Transcript
+from models_registry.adapters.base import Prompt, ProviderError, Transcript, wants_usage
 from models_registry.adapters.reading import Reader
 from models_registry.adapters.wires.chat import ChatWire
 from models_registry.prices import Usage
@@ -140,8 +140,7 @@ class Cache:
             return transcript
         openai_answers.read(stored.body, transcript)
         if "streaming" in self._chat.needs:
-            with_usage = (self._chat.body.get("stream_options") or {}).get("include_usage")
-            transcript.ending = openai_forms.streamed(stored.body, bool(with_usage))
+            transcript.ending = openai_forms.streamed(stored.body, wants_usage(chat.body))
         return transcript
 
     def overhear(self, frames: bytes) -> None:

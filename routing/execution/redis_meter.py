@@ -8,7 +8,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
 
 import msgspec
 import redis
@@ -157,7 +156,7 @@ class Copier:
         self,
         url: str,
         stored_among: Callable[[list[str]], list[str]],
-        spend: Callable[[date], dict[tuple[str, str], Pico]],
+        spend: Callable[[], dict[tuple[str, str], Pico]],
     ) -> None:
         self._redis = redis.Redis.from_url(url, decode_responses=True, socket_timeout=TIMEOUT_SECONDS)
         self._stored_among, self._spend = stored_among, spend
@@ -169,9 +168,7 @@ class Copier:
             self._redis.lock(f"{PREFIX}copying", TURN_SECONDS, blocking_timeout=1) as turn,
         ):
             stored = self._stored_among(list(map(str, self._redis.hkeys(HOLDS))))
-            today = datetime.now(UTC).date()
-            spend = self._spend(today - timedelta(1)) | self._spend(today)  # calls can outlast their day
-            spent = {f"{label} {scope}": str(amount) for (scope, label), amount in spend.items()}
+            spent = {f"{label} {scope}": str(amount) for (scope, label), amount in self._spend().items()}
             turn.reacquire()  # fails if another writer may have copied newer figures meanwhile
             self._redis.eval(
                 SHARED + COPY, len(KEYS), *KEYS, msgspec.json.encode({"spent": spent, "stored": stored})

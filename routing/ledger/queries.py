@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import groupby
 from typing import NamedTuple
 
@@ -167,6 +167,12 @@ def spend(day: date, measure: str = "cost") -> dict[tuple[str, str], Pico]:
             for scope in {key, WORKSPACE}:
                 spent[scope, label(window, day)] += sums[measure]
     return spent
+
+
+def spend_since_yesterday() -> dict[tuple[str, str], Pico]:
+    """What a meter needs, since calls can outlast their day."""
+    today = datetime.now(UTC).date()
+    return spend(today - timedelta(1)) | spend(today)
 
 
 class Move(NamedTuple):

@@ -142,3 +142,8 @@ class Snapshot(Struct, frozen=True):
     policies: tuple[Policy, ...] = ()
     budgets: dict[str, Budget] = {}  # by the key's name
     classifier: Classifier | None = None
+
+    def scored_classes(self) -> set[str]:
+        """Those in which an enabled model has a score."""
+        families = {model.family for model in self.models.values()}
+        return {name for name, scores in self.scores.items() if not families.isdisjoint(scores)}

@@ -92,7 +92,7 @@ class Rig:
         """What the writer and the feed do by themselves in a server."""
         self._writer.drain()
         if self.redis:
-            redis_meter.Copier(self.redis.url, queries.stored_among, queries.spend).copy()
+            redis_meter.Copier(self.redis.url, queries.stored_among, queries.spend_since_yesterday).copy()
         controls = read_controls()
         self._controls = replace(controls, signals=signals.for_decisions(controls.snapshot, time.time()))
 

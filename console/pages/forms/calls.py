@@ -40,9 +40,7 @@ class RouteForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.snapshot = known = snapshot_at(Revision.current())
         self.fields["model"].choices = choices(callable_names(known))  # type: ignore[attr-defined]
-        families = {model.family for model in known.models.values()}
-        scored = {name for name, scores in known.scores.items() if not families.isdisjoint(scores)}
-        self.classes = sorted({*scored, *known.settings.classes})
+        self.classes = sorted({*known.scored_classes(), *known.settings.classes})
 
     def chat(self, messages: list[dict[str, str]]) -> ChatBody:
         given = self.cleaned_data

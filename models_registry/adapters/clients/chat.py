@@ -5,13 +5,13 @@ import time
 import msgspec
 
 from models_registry.adapters.answer import Answer, Delta
-from models_registry.adapters.base import Document, Prompt
+from models_registry.adapters.base import Document, Prompt, wants_usage
 
 
 class Writer:
     def __init__(self, answer: Answer, prompt: Prompt) -> None:
         self._answer, self._created = answer, int(time.time())
-        self._with_usage = (prompt.body.get("stream_options") or {}).get("include_usage")
+        self._with_usage = wants_usage(prompt.body)
 
     def whole(self) -> Document:
         answer = self._answer

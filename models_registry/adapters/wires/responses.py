@@ -16,19 +16,7 @@ SAME = (
     *("stream", "temperature", "top_p", "user", "parallel_tool_calls", "service_tier", "metadata"),
     *("prompt_cache_key", "prompt_cache_retention", "safety_identifier"),
 )
-TRANSLATED = {
-    *(
-        *SAME,
-        "model",
-        "messages",
-        "max_tokens",
-        "max_completion_tokens",
-        "stream_options",
-        "tools",
-        "tool_choice",
-    ),
-    *("response_format", "reasoning_effort", "verbosity", "store"),
-}
+TRANSLATED = {*adapting.COMMON, *SAME, "verbosity", "store"} - {"stop"}
 FINISHES = {"max_output_tokens": "length", "content_filter": "content_filter"}
 FIELDS = {
     "response.output_text.delta": "content",
