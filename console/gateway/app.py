@@ -4,7 +4,7 @@ import asyncio
 import string
 import time
 from collections.abc import Awaitable, Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -104,7 +104,7 @@ class Gateway:
         call = Call(record, chat, key.digest, controls, self._services)
         if tell:
             await tell(record.id)
-        await exchange.answer_until_caller_leaves(partial(self._execute, exchange, controls, chat, call))
+        await exchange.unless_caller_leaves(self._execute(exchange, controls, chat, call))
 
     async def _execute(self, exchange: Exchange, controls: Controls, chat: Chat, call: Call) -> None:
         record = call.record

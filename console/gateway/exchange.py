@@ -70,18 +70,22 @@ class Exchange:
                 GatewayError(500, "internal_error", "The gateway failed. Its log has the details.")
             )
 
-    async def answer_until_caller_leaves(self, work: Callable[[], Awaitable[None]]) -> None:
-        """Once the body has been read, the next message says that the response is over or the caller gone."""
-
-        async def respond() -> None:
-            await self.answer(work())
-
-        task = asyncio.create_task(respond())
+    async def unless_caller_leaves(self, work: Awaitable[None]) -> None:
+        """Once the body has been read, the next message says that the caller is gone."""
+        task = asyncio.current_task()
+        assert task
+        watcher = asyncio.create_task(self._stop_when_caller_leaves(task))
         try:
-            await self._receive()
+            await work
+        except asyncio.CancelledError:
+            if not watcher.done() or watcher.cancelled() or task.uncancel():
+                raise
         finally:
-            if task.cancel():
-                await asyncio.wait([task])
+            watcher.cancel()
+
+    async def _stop_when_caller_leaves(self, task: asyncio.Task[Any]) -> None:
+        await self._receive()
+        task.cancel()
 
     async def stream(self, frames: bytes) -> None:
         if not self.streaming:

@@ -20,8 +20,8 @@ from models_registry.adapters.base import (
     StreamReader,
     Transcript,
 )
+from models_registry.adapters.connections import Connections, release, response_on
 
-CONNECT_SECONDS = 10
 LISTING_SECONDS = 20
 LINGER_SECONDS = 0.1
 WAIT_HINTS = ("retry-after", "retry-after-ms")
@@ -37,18 +37,13 @@ class Upstream:
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": "pointsman"},
-        )
+        self._connections = Connections()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
+        await self._connections.close()
 
     async def list_models(self, endpoint: Endpoint) -> list[Listed]:
         try:
@@ -106,20 +101,14 @@ class Upstream:
             async with asyncio.Timeout(self._loop.time() + seconds) as deadline:
                 if sign := KINDS[endpoint.kind].sign:
                     request = await sign(endpoint, request)
-                response = await self._session.request(
-                    "GET" if request.body is None else "POST",
-                    request.url,
-                    data=request.body,
-                    headers=request.headers,
-                    proxy=endpoint.proxy,
-                    allow_redirects=False,  # a redirect would take the prompt past the fences
-                )
+                connection, content = await self._connections.send(request, endpoint.proxy), None
                 try:
-                    if response.status < 300:
-                        return await read(response.content, deadline)
-                    body = await read_whole(response.content, deadline)
+                    response, content = await response_on(connection)
+                    if response.code < 300:  # a redirect would take the prompt past the fences
+                        return await read(content, deadline)
+                    body = await read_whole(content, deadline)
                 finally:
-                    response.release()
+                    release(connection, answered=content is not None and content.is_eof())
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL):
             raise ProviderError("unreachable") from None
         except TimeoutError:
@@ -128,7 +117,7 @@ class Upstream:
             raise ProviderError("cut_off") from None
         if len(endpoint.api_key) >= SHORTEST_SECRET:
             body = body.replace(endpoint.api_key.encode(), b"[the provider's key]")
-        error = openai_errors.from_response(response.status, body)
+        error = openai_errors.from_response(response.code, body)
         error.wait_hints = {name: response.headers[name] for name in WAIT_HINTS if name in response.headers}
         raise error
 

@@ -12,6 +12,7 @@ from routing.execution import savings
 from routing.ledger.record import Record
 from routing.scoring import decide
 from routing.scoring.decision import Decision
+from routing.scoring.pipeline import wants_class
 from routing.scoring.policy import combine, mode_for
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Mode, Snapshot
@@ -74,21 +75,15 @@ def brought_forward(record: Record, now: float) -> Request:
 
 def as_seen_by(snapshot: Snapshot, request: Request, record: Record) -> Request:
     """What the gateway adds to a call depends on the snapshot too."""
-    if request.classified and not would_classify(snapshot, unclassified := replace(request, classified=None)):
-        request = unclassified
+    if request.classified:
+        unclassified = replace(request, classified=None)
+        if not wants_class(snapshot, decide(snapshot, unclassified, record.at, explain=False)):
+            request = unclassified
     if (request.turns or request.tool_loop_model) and record.decision.mode != "on":
         policy = combine(snapshot.policies, request)
         if mode_for(snapshot.settings.mode, policy, request) == "on":
             return request.had_the_router_been_on()
     return request
-
-
-def would_classify(snapshot: Snapshot, request: Request) -> bool:
-    if snapshot.classifier is None:
-        return False
-    policy = combine(snapshot.policies, request)
-    settled = policy.task_class or policy.force_model or policy.block
-    return not settled and mode_for(snapshot.settings.mode, policy, request) != "off"
 
 
 def fate(before: Decision, after: Decision, request: Request) -> Fate:

@@ -20,6 +20,7 @@ from routing.execution.services import Services, Setting
 from routing.execution.tab import Tab
 from routing.ledger.record import Attempt, Purpose, Record, Refusal
 from routing.scoring import decide
+from routing.scoring.pipeline import wants_class
 from routing.scoring.snapshot import Model
 
 
@@ -69,12 +70,8 @@ class Call:
         return Errands(self.record, self._chat, self._tab, self._setting, self._services)
 
     async def _classify(self) -> None:
-        """Only where a class could change the choice, or bring a policy to bear."""
-        record, decision, classifier = self.record, self.record.decision, self._snapshot.classifier
-        if not classifier or decision.task_class or decision.mode == "off" or not decision.route:
-            return
-        fixed = decision.rule in ("caller_pin", "forced")
-        if fixed and not any(policy.when.task_class for policy in self._snapshot.policies):
+        record, classifier = self.record, self._snapshot.classifier
+        if not (classifier and wants_class(self._snapshot, record.decision)):
             return
         if found := await self._errands().classify(classifier):
             record.request = replace(record.request, classified=found)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Raw, Struct, json
@@ -24,6 +25,7 @@ FLAWS: dict[Flaw, str] = {
     "no_tool_call": "did not call the tool that the call required",
 }
 ID_PATTERN = "[0-9a-f]{24}"
+COST = attrgetter("cost")
 
 
 class Attempt(Struct, omit_defaults=True):
@@ -123,7 +125,7 @@ class Record(Struct, omit_defaults=True):
 
     @property
     def cost(self) -> Pico:
-        return sum([attempt.cost for attempt in self.attempts + self.errands])
+        return sum(map(COST, self.attempts + self.errands))
 
     @property
     def saving(self) -> Pico | None:

@@ -196,10 +196,14 @@ class Field:
 
     def strongest(self) -> Entrant:
         """The cheapest of the top quality tier at list prices, which is the same model in every mode."""
-        tokens = self.request.input_tokens, self.request.output_tokens
+        tokens_in, tokens_out = self.request.input_tokens, self.request.output_tokens
         top = max([entrant.model.quality_tier for entrant in self.allowed.values()])
-        tier = [entrant for entrant in self.allowed.values() if entrant.model.quality_tier == top]
-        return min(tier, key=lambda entrant: (entrant.prices.cost(*tokens), entrant.model.id))
+        tier = [
+            (entrant.prices.cost(tokens_in, tokens_out), model_id)
+            for model_id, entrant in self.allowed.items()
+            if entrant.model.quality_tier == top
+        ]
+        return self.allowed[min(tier)[1]]
 
     def reference(self, strongest: Entrant) -> Reference:
         if self.named in self.allowed:

@@ -97,6 +97,14 @@ def narrowed(snapshot: Snapshot, request: Request, policy: Policy, named: str | 
     return replace(snapshot, models={model.id: model}) if model else snapshot
 
 
+def wants_class(snapshot: Snapshot, decision: Decision) -> bool:
+    """The classifier is asked only where a class could change the choice, or bring a policy to bear."""
+    if not snapshot.classifier or decision.task_class or decision.mode == "off" or not decision.route:
+        return False
+    fixed = decision.rule in ("caller_pin", "forced")
+    return not fixed or any(policy.when.task_class for policy in snapshot.policies)
+
+
 def obstacles(snapshot: Snapshot, request: Request, now: float) -> dict[str, str | None]:
     """For every model, what would stop a call that was pinned to it: a fence, a lack, or nothing."""
     policy = combine(snapshot.policies, request)

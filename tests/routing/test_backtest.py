@@ -124,6 +124,13 @@ def test_without_its_classifier_a_call_loses_the_class_that_it_was_given():
     assert (moves(found.moves), found.moved.scored) == ({("p/small", "q/big"): 1}, 1)
 
 
+def test_a_forced_call_keeps_its_class_where_a_policy_asks_about_it():
+    policies = (Policy(force_model="p/mid"), Policy(Conditions(task_class=CLASS), force_model="p/small"))
+    draft = replace(state(policies), classifier=Classifier("p/small", 1, {CLASS: ""}))
+    found = backtest(OFF, draft, call(task_class=None, classified=CLASS))
+    assert moves(found.moves) == {("q/big", "p/small"): 1}
+
+
 IDS = st.sampled_from([None, "p/small", "p/mid", "q/big", "p/gone"])
 POLICIES = st.lists(
     st.builds(

@@ -1,0 +1,158 @@
+"""The HTTP that every call to a provider goes over, against servers that answer with given bytes."""
+
+import asyncio
+import gzip
+import ssl
+from contextlib import asynccontextmanager
+
+import aiohttp.connector
+import pytest
+import trustme
+
+from models_registry.adapters.base import Endpoint, ProviderError, Transcript
+from models_registry.adapters.upstream import Upstream
+
+LISTING = b'{"data": [{"id": "small"}]}'
+
+
+def response(body=LISTING, *headers, status=b"200 OK"):
+    return b"\r\n".join([b"HTTP/1.1 " + status, b"Content-Length: %d" % len(body), *headers, b"", body])
+
+
+@asynccontextmanager
+async def serving(*replies, tls=None, hangs_up=False):
+    """It notes each connection's requests. `tls` is for tunnels, unless it hangs up after each reply."""
+    connections, replies = [], list(replies)
+
+    async def serve(reader, writer):
+        connections.append(heads := [])
+        try:
+            while replies:
+                heads.append((await reader.readuntil(b"\r\n\r\n")).decode())
+                if heads[-1].startswith("CONNECT"):
+                    writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                    await writer.start_tls(tls)
+                    continue
+                writer.write(replies.pop(0))
+                if hangs_up:
+                    break
+            else:
+                await reader.read()
+        except (asyncio.IncompleteReadError, OSError):
+            pass
+        finally:
+            writer.close()
+
+    server = await asyncio.start_server(serve, "127.0.0.1", 0, ssl=tls if hangs_up else None)
+    async with server, Upstream() as upstream:
+        yield upstream, f"127.0.0.1:{server.sockets[0].getsockname()[1]}", connections
+
+
+async def keys(upstream, url, **fields):
+    return [each.key for each in await upstream.list_models(Endpoint("openai_compatible", url, **fields))]
+
+
+@pytest.fixture
+def certified(monkeypatch):
+    """A server's TLS context for a name, from an authority that the client trusts."""
+    authority, trusting = trustme.CA(), ssl.create_default_context()
+    authority.configure_trust(trusting)
+    monkeypatch.setattr(aiohttp.connector, "_SSL_CONTEXT_VERIFIED", trusting)
+
+    def context(name, by=authority):
+        server = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        by.issue_cert(name).configure_cert(server)
+        return server
+
+    return context
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        response(gzip.compress(LISTING), b"Content-Encoding: gzip"),
+        b"HTTP/1.1 103 Early Hints\r\n\r\n" + response(),
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n"
+        % (len(LISTING), LISTING),
+        b"HTTP/1.0 200 OK\r\n\r\n" + LISTING,
+    ],
+    ids=["compressed", "after hints", "chunked", "until it hangs up"],
+)
+def test_a_reply_is_read_however_it_is_framed(reply):
+    async def check():
+        async with serving(reply, hangs_up=True) as (upstream, host, _):
+            assert await keys(upstream, f"http://{host}") == ["small"]
+
+    asyncio.run(check())
+
+
+def test_a_connection_is_used_again_and_keeps_no_key_or_cookie():
+    async def check():
+        async with serving(response(LISTING, b"Set-Cookie: a=b"), response()) as (
+            upstream,
+            host,
+            connections,
+        ):
+            await keys(upstream, f"http://{host}/v1", api_key="sk-first")
+            await keys(upstream, f"http://{host}/v1")
+        ((first, second),) = connections
+        assert first.startswith("GET /v1/models HTTP/1.1\r\n") and f"Host: {host}\r\n" in first
+        assert "Authorization: Bearer sk-first\r\n" in first
+        assert "sk-first" not in second and "Cookie" not in second
+
+    asyncio.run(check())
+
+
+def test_a_redirect_is_not_followed():
+    async def check():
+        moved = response(b"", b"Location: /elsewhere", status=b"307 Temporary Redirect")
+        async with serving(moved, response()) as (upstream, host, connections):
+            with pytest.raises(ProviderError):
+                await keys(upstream, f"http://{host}")
+        assert sum(map(len, connections)) == 1
+
+    asyncio.run(check())
+
+
+def test_a_refusal_is_heard_before_a_long_request_has_gone_out():
+    async def check():
+        refusal = response(b'{"error": {"message": "No."}}', status=b"401 Unauthorized")
+        async with serving(refusal, response()) as (upstream, host, connections):
+            with pytest.raises(ProviderError, match="refused the credential"):
+                await upstream.embed(Endpoint("openai", f"http://{host}"), "m", "x" * 2**24, Transcript())
+            assert await keys(upstream, f"http://{host}") == ["small"]
+        assert len(connections) == 2
+
+    asyncio.run(check())
+
+
+def test_tls_needs_a_trusted_certificate_for_the_host(certified):
+    async def over(context):
+        async with serving(response(), tls=context, hangs_up=True) as (upstream, host, _):
+            return await keys(upstream, f"https://{host}")
+
+    assert asyncio.run(over(certified("127.0.0.1"))) == ["small"]
+    for context in (certified("other.test"), certified("127.0.0.1", by=trustme.CA())):
+        with pytest.raises(ProviderError, match="could not be reached"):
+            asyncio.run(over(context))
+
+
+def test_a_proxy_gets_its_own_password_and_a_tunnel_keeps_it_from_the_provider(certified):
+    async def through_proxy(url):
+        async with serving(response(), response(), tls=certified("llm.test")) as (
+            upstream,
+            host,
+            connections,
+        ):
+            for _ in range(2):
+                assert await keys(upstream, url, proxy=f"http://user:pass@{host}", api_key="sk-1") == [
+                    "small"
+                ]
+        return connections[0]
+
+    password = "Proxy-Authorization: Basic dXNlcjpwYXNz"
+    for head in asyncio.run(through_proxy("http://llm.test/v1")):
+        assert head.startswith("GET http://llm.test/v1/models ") and password in head
+    tunnel, *inside = asyncio.run(through_proxy("https://llm.test/v1"))
+    assert tunnel.startswith("CONNECT llm.test:443 ") and password in tunnel and "sk-1" not in tunnel
+    assert [head.startswith("GET /v1/models ") and password not in head for head in inside] == [True, True]
