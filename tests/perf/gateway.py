@@ -1,185 +1,181 @@
-"""Pointsman beside Portkey, each on one core, against the same instant mock. See docs/performance.md."""
+"""Pointsman beside Portkey and LiteLLM, against the same instant mock. See docs/performance.md."""
 
 import argparse
-import json
+import asyncio
 import os
-import re
-import socket
+import resource
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
-import httpx2
-import tomli_w
+import aiohttp
 
-from tests.support.install import Install, bearer, eventually, free_port
-from tests.support.provider import DONE, USAGE, chunk, completion, frame
-from tests.support.rows import model, provider, score
+from routing.scoring.tokens import text_tokens
+from tests.perf.contenders import (
+    GATEWAY_CORE,
+    LITELLM_OFFLINE,
+    SENTENCE,
+    Target,
+    controls,
+    litellm,
+    load,
+    mock,
+    pointsman,
+    portkey,
+    request_of,
+)
+from tests.perf.timing import median_ms, signed_in
+from tests.support import scoring
+from tests.support.install import eventually
 
-GATEWAY_CORE, LOAD_CORE = ["taskset", "-c", "0"], ["taskset", "-c", "1"]
-MODELS = 24
-SENTENCE = "The invoice of 3 March lists 14 items, and two of them were returned unopened. "
-# Each is a prompt's size, whether it is streamed, and how many connections there are.
-CASES = {
-    "Requests/s, 1 KB": (1_000, False, 32),
-    "Requests/s, 100 KB": (100_000, False, 32),
-    "Streams/s, 50 chunks": (1_000, True, 32),
-    "Added p50 ms, 1 KB": (1_000, False, 1),
+BUSY = 32  # connections
+RATES = {
+    "Requests/s, 1 KB": ("plain", 1_000),
+    "Requests/s, 100 KB": ("plain", 100_000),
+    "Streams/s, 50 chunks": ("stream", 1_000),
 }
-REPORT = """
-function done(summary, latency)
-  local e = summary.errors
-  print("RESULT", summary.requests, summary.duration, latency:percentile(50),
-        e.connect + e.read + e.write + e.status + e.timeout)
-end
-"""
+MEMORY_CALLS = 500_000
+SLOW_STREAMS = (2_000, 5_000)
 
 
-@contextmanager
-def running(command, port, **options):
-    def listening():
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return True
-
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-    ) as process:
-        try:
-            eventually(listening, 60)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
 
 
-def mock(folder):
-    """nginx, with a plain reply under /plain and a stream under /stream."""
-    port = free_port()
-    stream = chunk(role="assistant") + chunk(content="word ") * 50 + chunk("stop")
-    (folder / "stream").write_bytes(stream + frame({"choices": [], "usage": USAGE}) + DONE)
-    (folder / "plain").write_text(json.dumps(completion(content="word " * 50)))
-    places = "".join(
-        f"location /{name}/ {{ error_page 405 =200 /{name}; return 405; }}"
-        f"location = /{name} {{ default_type {kind}; root {folder}; }}"
-        for name, kind in (("plain", "application/json"), ("stream", "text/event-stream"))
-    )
-    temporary = "".join(
-        f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    )
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}}"
-        f"http {{ access_log off; keepalive_requests 1000000; {temporary}"
-        f"server {{ listen 127.0.0.1:{port}; {places} location ~ /models$ {{ return 200 '[]'; }} }} }}"
-    )
-    return running([*LOAD_CORE, "nginx", "-e", "stderr", "-c", folder / "nginx.conf"], port)
+def header(*cells):
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
 
 
-def portkey(package):
-    port = free_port()
-    script = package / "node_modules/@portkey-ai/gateway/build/start-server.js"
-    preload = Path(__file__).with_name("loopback.cjs")
-    env = os.environ | {"NODE_ENV": "production", "TRUSTED_CUSTOM_HOSTS": "127.0.0.1"}
-    return running(
-        [*GATEWAY_CORE, "node", "-r", preload, script, f"--port={port}", "--headless"], port, env=env
-    )
+def speed(folder, mock_url, options):
+    with ExitStack() as stack:
+        ours = stack.enter_context(pointsman(folder / "speed", mock_url, controls(5))).start()
+        contenders = [
+            ours,
+            stack.enter_context(portkey(options.portkey, mock_url)),
+            stack.enter_context(litellm(options.litellm, folder, mock_url)),
+        ]
+        answered, lags = 0, []
+
+        def turn(contender, *case):
+            nonlocal answered
+            result = load(folder, contender, *case, options.seconds)
+            if contender is ours:
+                answered, ended = answered + result.calls, time.monotonic()
+                eventually(lambda: ours.totals()["decisions"] >= answered)
+                lags.append(time.monotonic() - ended)
+            time.sleep(1)  # for the calls that were under way to end
+            return result
+
+        def rounds(contenders, *case):
+            """Each contender's results, without those of a first round that only warms up."""
+            every = [[turn(each, *case) for each in contenders] for _ in range(options.rounds + 1)]
+            return list(zip(*every[1:], strict=True))
+
+        def compared(name, figures, digits):
+            own, *peers = figures
+            row(name, *(f"{each:,.{digits}f}" for each in figures), *(f"{own / each:.2f}×" for each in peers))
+
+        header("Measure", "Pointsman", "Portkey", "LiteLLM", "To Portkey", "To LiteLLM")
+        for name, case in RATES.items():
+            rates = [statistics.median(each.rate for each in own) for own in rounds(contenders, *case, BUSY)]
+            compared(name, rates, 0)
+        alone = rounds([*contenders, lambda kind: Target(f"{mock_url}/{kind}", {})], "plain", 1_000, 1)
+        for name in ("p50", "p99"):
+            *times, direct = (statistics.median(getattr(each, f"{name}_ms") for each in own) for own in alone)
+            compared(f"Added {name} ms, 1 KB", [each - direct for each in times], 2)
+        totals = ours.totals()
+        assert totals["routed"] == totals["decisions"]
+        print(f"\nThe ledger holds {totals['decisions']:,} calls, and was at most {max(lags):.1f} s behind.")
 
 
-@contextmanager
-def pointsman(home, mock_url, **more):
-    """Auth, evidence routing over 24 models and the ledger are on. The writer shares the gateway's core."""
-    install = Install(home, [*GATEWAY_CORE, sys.executable, "-m", "console"])
-    kinds = ("plain", "stream")
-    # The class decides which half of the mock answers: only that half's models clear its bar.
-    models = [model(f"m{n}", n + 1, 2 * n + 2, kinds[n % 2]) for n in range(MODELS)]
-    config = {"providers": [provider(kind, f"{mock_url}/{kind}") for kind in kinds], "models": models}
-    install.apply(tomli_w.dumps(config | {"routing": {"mode": "on", "default_bar": 0.8}} | more))
-    scores = [
-        score(each["key"], 0.95 if each["provider"] == kind else 0.5, task_class=kind)
-        for each in models
-        for kind in kinds
-    ]
-    install.run("evidence", "import", "-", stdin=json.dumps({"scores": scores}))
-    install.admin = install.key("client_admin")
-    try:
-        yield install.start()
-    finally:
-        install.kill()
+def decisions(folder, mock_url, options):
+    """Both count the prompt's tokens, and choose."""
+    prompt = (SENTENCE * 20)[:1_000]
+    script = [options.litellm / "bin/python", "-P", Path(__file__).with_name("litellm_selection.py")]
+    header("One decision, ms", "Pointsman, explained", "LiteLLM", "Times as fast")
+    for count in (10, 200):
+        models = [scoring.model(f"m{n}", n + 1, 2 * n + 2) for n in range(count)]
+        snapshot = scoring.snapshot(
+            models, {each.key: scoring.score(0.95) for each in models}, mode="on", default_bar=0.8
+        )
+
+        def decide(snapshot=snapshot, named=models[-1].key):
+            return scoring.ask(snapshot, named, input_tokens=text_tokens(prompt))
+
+        assert decide().chosen == "p/m0" and len(decide().candidates) == count
+        own = median_ms(decide, 2000)
+        command = [*GATEWAY_CORE, *script, str(count), prompt]
+        peer = float(subprocess.check_output(command, env=os.environ | LITELLM_OFFLINE).split()[-1])
+        row(f"{count} models", f"{own:.3f}", f"{peer:.2f}", f"{peer / own:.1f}×")
 
 
-def request_of(size, streamed):
-    messages = [{"role": "user", "content": (SENTENCE * size)[:size]}]
-    return {"model": f"m{MODELS - 1}", "messages": messages, "stream": streamed}
+def memory(folder, mock_url, options):
+    with pointsman(folder / "memory", mock_url, controls(5)) as ours:
+        ours.start()
+        header("Calls answered", "Gateway's resident MB")
+        calls, shown = 0, 0
+        while calls < MEMORY_CALLS:
+            calls += load(folder, ours, "plain", 1_000, BUSY, 4).calls
+            calls += load(folder, ours, "stream", 1_000, BUSY, 1).calls
+            if calls >= shown:
+                row(f"{calls:,.0f}", f"{ours.resident_mb():.0f}")
+                shown += MEMORY_CALLS // 5
 
 
-def load(folder, url, headers, body, connections, seconds):
-    """Calls answered, calls a second, and the median latency in ms."""
-    reply = httpx2.post(url, json=body, headers=headers, trust_env=False)
-    assert reply.is_success and "word" in reply.text and (not body["stream"] or "[DONE]" in reply.text), (
-        reply.text
-    )
-    script = folder / "request.lua"
-    script.write_text(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(body)}]==]\n{REPORT}')
-    flags = [f"-H{name}: {value}" for name, value in (headers | {"Content-Type": "application/json"}).items()]
-    command = [*LOAD_CORE, "wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script, *flags, url]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    calls, microseconds, p50, errors = map(float, re.search("RESULT(.*)", output)[1].split())
-    assert not errors, output
-    return calls, calls / microseconds * 1e6, p50 / 1000
+def slow_streams(folder, mock_url, options):
+    header("Slow streams", "Open at once", "Errors", "Overview, median ms", "… slowest", "Resident MB")
+    for count in SLOW_STREAMS:
+        with pointsman(folder / f"slow-{count}", f"{mock_url}/slow", controls(5)) as ours:
+            overview = signed_in(ours)[0]("/")
+            overview()
+            peak, errors, pages, resident = asyncio.run(hold_open(ours, count, overview))
+            eventually(lambda: ours.totals()["decisions"] == count)  # noqa: B023
+            figures = count, peak, errors, statistics.median(pages), max(pages), resident
+            row(*(f"{each:,.0f}" for each in figures))
+
+
+async def hold_open(ours, count, overview):
+    target, flowing, peak, pages, resident = ours("stream"), 0, 0, [], 0
+
+    async def whole_stream(session):
+        nonlocal flowing, peak
+        async with session.post(
+            f"{target.url}/chat/completions", json=request_of(target, 1_000, "stream")
+        ) as reply:
+            flowing += 1
+            peak, text = max(peak, flowing), await reply.read()
+            flowing -= 1
+        return text.count(b"word") == 50 and text.endswith(b"[DONE]\n\n")
+
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0), headers=target.headers
+    ) as session:
+        streams = asyncio.gather(*(whole_stream(session) for _ in range(count)), return_exceptions=True)
+        while not (await asyncio.wait([streams], timeout=1))[0]:
+            pages.append(await asyncio.to_thread(median_ms, overview, 1))
+            resident = max(resident, ours.resident_mb())
+    return peak, sum(each is not True for each in streams.result()), pages, resident
 
 
 def main():
+    parts = {part.__name__: part for part in (speed, decisions, memory, slow_streams)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--portkey", type=Path, required=True, help="the folder that Portkey is installed in")
-    parser.add_argument("--seconds", type=int, default=8)
+    parser.add_argument("--litellm", type=Path, required=True, help="LiteLLM's virtual environment")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--seconds", type=int, default=6)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        mock_url = stack.enter_context(mock(folder))
-        peer_url = stack.enter_context(portkey(options.portkey))
-        ours = stack.enter_context(pointsman(folder / "home", mock_url))
-        answered, longest_lag = 0, 0.0
-
-        def recorded():
-            return ours.api("/routing?limit=0", ours.admin).json()["totals"]
-
-        print("| Measure | Pointsman | Portkey | Ratio |\n|---|---|---|---|")
-        for name, (size, streamed, connections) in CASES.items():
-            kind = "stream" if streamed else "plain"
-            body = request_of(size, streamed)
-            to_peer = {"x-portkey-provider": "openai", "x-portkey-custom-host": f"{mock_url}/{kind}"}
-            targets = [
-                (f"{ours.url}/v1", bearer(ours.admin) | {"X-Pointsman-Task-Class": kind}),
-                (f"{peer_url}/v1", bearer("any") | to_peer),
-                (f"{mock_url}/{kind}", {}),
-            ]
-            rounds = []
-            for _ in range(options.rounds + 1):  # the first only warms up
-                results = []
-                for url, headers in targets[: 3 if connections == 1 else 2]:
-                    results.append(
-                        load(folder, f"{url}/chat/completions", headers, body, connections, options.seconds)
-                    )
-                    if len(results) == 1:
-                        answered, ended = answered + results[0][0], time.monotonic()
-                        eventually(lambda: recorded()["decisions"] >= answered)  # noqa: B023
-                        longest_lag = max(longest_lag, time.monotonic() - ended)
-                rounds.append(
-                    [rate if connections > 1 else p50 - results[2][2] for _, rate, p50 in results[:2]]
-                )
-            own, peer = map(statistics.median, zip(*rounds[1:], strict=True))
-            digits = 0 if connections > 1 else 2
-            print(f"| {name} | {own:,.{digits}f} | {peer:,.{digits}f} | {own / peer:.2f}× |", flush=True)
-
-        totals = recorded()
-        assert totals["routed"] == totals["decisions"]
-        print(
-            f"\nThe ledger holds {totals['decisions']:,} calls, and was at most {longest_lag:.1f} s behind."
-        )
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    with tempfile.TemporaryDirectory() as folder, mock(Path(folder)) as mock_url:
+        for name in options.only:
+            parts[name](Path(folder), mock_url, options)
 
 
 if __name__ == "__main__":
