@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install
 INSTALLED := .venv/.installed
 
-.PHONY: demo run test lint client constraints
+.PHONY: demo run test faults lint client constraints
 
 demo: $(INSTALLED)
 	$(BIN)/pointsman demo $(ARGS)
@@ -10,8 +11,13 @@ demo: $(INSTALLED)
 run: $(INSTALLED)
 	$(BIN)/pointsman serve $(ARGS)
 
+# On SQLite, or with TEST_DATABASE=postgres on a throw-away PostgreSQL server.
 test: $(INSTALLED)-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+# At the sizes in docs/faults.md.
+faults: $(INSTALLED)-dev
+	FAULTS=full $(BIN)/pytest tests/faults $(ARGS)
 
 # Checking loads Django's settings, which must not touch a real data directory.
 lint: export POINTSMAN_HOME := $(CURDIR)/.venv/lint-home
@@ -36,9 +42,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(INSTALL) --quiet --constraint constraints.txt --editable .
 	touch $@
 
 $(INSTALLED)-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $(INSTALLED) $@

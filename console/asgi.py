@@ -13,11 +13,11 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from console import handover
+from console import handover, readiness
 from console.downloads import watching_download
 from console.fleet import COUNT_SPEND
 from console.gateway.app import Gateway
-from console.gateway.exchange import Receive, Scope, Send
+from console.gateway.exchange import Exchange, Receive, Scope, Send
 from console.lifespan import live, running
 from routing.execution.meter import MemoryMeter, Meter, Spend
 from routing.execution.store import MemoryShelf, MemoryStore, Shelf, Store
@@ -29,13 +29,19 @@ class Application:
         # As WSGI in a thread pool, Django keeps its connections and reads no body before it wants one.
         django: Any = WSGIMiddleware(get_wsgi_application())  # type: ignore[arg-type]
         self._console: Any = ProxyHeadersMiddleware(django, settings.TRUSTED_PROXIES)
+        self._readiness = readiness.Readiness(settings.SPOOL_DIR, settings.REDIS_URL)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
+            self._readiness.linger_on_sigterm(float(os.environ.get(readiness.LINGER, 0)))
             await live(self._life(), receive, send)
         elif Gateway.serves(scope["path"]):
             await self._gateway(scope, receive, send)
+        elif scope["path"] == readiness.PATH:
+            await self._readiness.answer(Exchange(scope, receive, send))
         else:
+            if settings.SECURE_SSL_REDIRECT:  # a proxy that does not say otherwise has ended the TLS
+                scope["scheme"] = "https"
             scope[COUNT_SPEND] = partial(self._count, asyncio.get_running_loop())
             with watching_download(scope, receive):
                 await handover.serve(self._console, self._gateway, scope, receive, send)
@@ -44,10 +50,13 @@ class Application:
     async def _life(self) -> AsyncIterator[None]:
         from console import reported_spend  # these need Django to be set up
         from console.feed import Feed
+        from console.keeper import Keeper
 
-        with closing(await asyncio.to_thread(Feed)) as feed:
+        with closing(await asyncio.to_thread(Feed)) as feed, closing(Keeper()) as keeper:
             self._meter, store, shelf = await state()
-            async with running(feed.current, settings.SPOOL_DIR, self._meter, store, shelf) as self._gateway:
+            async with running(
+                feed.current, settings.SPOOL_DIR, self._meter, store, shelf, keeper.offer
+            ) as self._gateway:
                 hearing = asyncio.create_task(reported_spend.follow(self._meter, feed.current))
                 yield
                 hearing.cancel()

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from queue import Empty
 from typing import Any
 
@@ -12,13 +13,16 @@ from kombu.exceptions import KombuError
 from kombu.transport import filesystem
 
 from benchmark.runs import lifecycle
+from benchmark.trends import webhook
+from console.actions import releases, remeasuring
 from console.backtests import job
 from models_registry import health
+from routing.capture import erasing
 from routing.models import RoutingSettings
 
 log = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 3
+SCHEDULE = {"sweep": 3, "check_providers": 3, "trends": 15, "expire_captures": 60}  # in seconds
 
 leaving = threading.Event()
 working = threading.Lock()
@@ -59,53 +63,66 @@ app.conf.update(
     worker_enable_remote_control=False,
     broker_connection_max_retries=None,
     beat_schedule={
-        name: {"task": name, "schedule": SWEEP_SECONDS, "options": {"expires": 2 * SWEEP_SECONDS}}
-        for name in ("sweep", "check_providers")
+        name: {"task": name, "schedule": seconds, "options": {"expires": 2 * seconds}}
+        for name, seconds in SCHEDULE.items()
     },
 )
 
 
-@app.task(name="execute_run")
+def task(alone: "threading.Lock | None" = None) -> Callable[[Callable[..., None]], Any]:
+    """With a lock, a prompt is dropped while an earlier one is being worked on."""
+
+    def register(work: Callable[..., None]) -> Any:
+        def run(*arguments: object) -> None:
+            lock = alone or threading.Lock()
+            if leaving.is_set() or not lock.acquire(blocking=False):
+                return
+            try:
+                work(*arguments)
+            finally:
+                connection.close()
+                lock.release()
+
+        return app.task(name=work.__name__)(run)
+
+    return register
+
+
+@task(alone=working)
 def execute_run(run_id: int) -> None:
-    if leaving.is_set() or not working.acquire(blocking=False):
-        return
-    try:
-        lifecycle.execute(run_id, leaving)
-    finally:
-        connection.close()
-        working.release()
+    lifecycle.execute(run_id, leaving)
 
 
-@app.task(name="run_backtests")
+@task(alone=backtesting)
 def run_backtests() -> None:
-    if not backtesting.acquire(blocking=False):
-        return
-    try:
-        job.work(leaving)
-    finally:
-        connection.close()
-        backtesting.release()
+    job.work(leaving)
 
 
-@app.task(name="sweep")
+@task()
 def sweep() -> None:
     """Takes up a run or a backtest whose message was lost, whose worker died, or whose turn has come."""
-    try:
-        if run_id := lifecycle.next_due():
-            queue(run_id)
-        if job.next_due():
-            queue_backtests()
-    finally:
-        connection.close()
+    if run_id := lifecycle.next_due():
+        queue(run_id)
+    if job.next_due():
+        queue_backtests()
+    releases.end_lapsed()
 
 
-@app.task(name="check_providers")
+@task()
 def check_providers() -> None:
-    try:
-        if interval := RoutingSettings.load().options.health_check_seconds:
-            health.check_due(interval)
-    finally:
-        connection.close()
+    if interval := RoutingSettings.load().options.health_check_seconds:
+        health.check_due(interval)
+
+
+@task()
+def expire_captures() -> None:
+    erasing.expire()
+
+
+@task(alone=threading.Lock())
+def trends() -> None:
+    webhook.deliver_due()
+    remeasuring.take_turn()
 
 
 def queue(run_id: int) -> None:

@@ -1,4 +1,4 @@
-"""The processes that `serve` keeps beside it.
+"""The processes that a command keeps beside it.
 
 Each runs until its standard input closes, which it does however the server ends.
 """
@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import django
+from console.startup import load_django
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +19,13 @@ RESTART_SECONDS = 1
 
 
 @contextmanager
-def supervised(module: str, name: str) -> Iterator[None]:
+def supervised(module: str, name: str, *arguments: str) -> Iterator[None]:
     """Keeps a module running. On the way out, waits for it to finish."""
-    stopping = threading.Event()
+    command, stopping = [sys.executable, "-P", "-m", module, *arguments], threading.Event()
 
     def supervise() -> None:
         while not stopping.is_set():
-            with subprocess.Popen([sys.executable, "-P", "-m", module], stdin=subprocess.PIPE) as child:
+            with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
                 while not stopping.wait(RESTART_SECONDS):
                     if child.poll() is not None:
                         log.error("The %s ended with status %s; starting another.", name, child.returncode)
@@ -44,4 +44,4 @@ def begin() -> None:
     # These reach the whole process group, but a child must end in its own way, after the server.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    django.setup()
+    load_django()

@@ -11,6 +11,7 @@ from console.accounts.models import ApiKey
 from console.gateway.controls import Controls
 from models_registry.models import Provider, Revision
 from routing import signals, snapshot
+from routing.capture.store import samplings
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ def read_controls() -> Controls:
             snapshot.build(),
             {provider.name: provider.endpoint() for provider in Provider.objects.all()},
             {key.digest: key.for_gateway() for key in ApiKey.objects.filter(revoked_at=None)},
+            captures=samplings(),
         )
         if controls.revision == Revision.current():
             return controls

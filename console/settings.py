@@ -10,16 +10,17 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from console import home
+from console import databases, home, keys
 
 django_stubs_ext.monkeypatch()  # lets forms and fields take type arguments
 env = environ.Env()
 
 HOME = home.prepare()
 SPOOL_DIR = HOME / "spool"
-SECRET_KEY = "pointsman-" + home.secret(HOME / "secret.key")
-ENCRYPTION_KEY = home.secret(HOME / "encryption.key")
-REDIS_URL = env.str("REDIS_URL", "")
+KEYS = keys.load(HOME)
+SECRET_KEY = "pointsman-" + KEYS["secret"]
+ENCRYPTION_KEY = KEYS["encryption"]
+REDIS_URL = databases.checked_redis(env.str("REDIS_URL", ""))
 DEBUG = False
 
 PUBLIC_URL = env.str("POINTSMAN_URL", "").rstrip("/")
@@ -29,23 +30,18 @@ if PUBLIC_URL:
     if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?", PUBLIC_URL):
         raise ImproperlyConfigured("POINTSMAN_URL must look like https://router.example.com")
     public = urlsplit(PUBLIC_URL)
-    ALLOWED_HOSTS = [str(public.hostname), "localhost", "127.0.0.1", "[::1]"]
+    ALLOWED_HOSTS = [re.sub(r":\d+$", "", public.netloc).lower(), "localhost", "127.0.0.1", "[::1]"]
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = public.netloc
+    SECURE_HSTS_SECONDS = 86_400
+    # HSTS for subdomains and its preload list bind other sites, which is for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 TRUSTED_PROXIES = env.list("POINTSMAN_TRUSTED_PROXIES", default=["127.0.0.1"])
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "pointsman.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-        },
-    }
-}
+DATABASE_URL = env.str("DATABASE_URL", "")
+DATABASES = {"default": databases.chosen(DATABASE_URL, HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -64,6 +60,7 @@ INSTALLED_APPS = [
     "routing.ledger",
     "routing.policies",
     "benchmark",
+    "benchmark.trends",
     "console.accounts",
     "console.backtests",
     "console.fleet",
@@ -98,7 +95,11 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "console.pages.shell.context",
             ],
-            "builtins": ["console.pages.filters", "template_partials.templatetags.partials"],
+            "builtins": [
+                "console.pages.filters",
+                "console.pages.terms",
+                "template_partials.templatetags.partials",
+            ],
         },
     }
 ]

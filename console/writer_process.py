@@ -4,12 +4,15 @@ import gc
 import logging
 import select
 import sys
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.db import connection
+from django.db import OperationalError, connection
 
 from console import children
+
+if TYPE_CHECKING:
+    from routing.ledger.writer import Writer
 
 log = logging.getLogger(__name__)
 
@@ -19,31 +22,29 @@ RETRY_SECONDS = 1
 
 def main() -> None:
     children.begin()
-    from routing.ledger.writer import Writer  # it needs Django to be set up
-
+    writer = new_writer()
     gc.freeze()  # or each batch has the collector walk all of Django
-    writer = Writer(settings.SPOOL_DIR)
-    share_spend = spend_sharer()
     wait, last_round = 0.0, False
     while not last_round:
         last_round = bool(select.select([sys.stdin], [], [], wait)[0])
         try:
             writer.drain()
-            share_spend()
             wait = DRAIN_SECONDS
-        except Exception:
-            log.exception("Records could not be stored. They stay in the spool.")
+        except Exception as error:
+            unexpected = not isinstance(error, OperationalError | OSError)
+            log.error("Records could not be stored, and stay in the spool: %s", error, exc_info=unexpected)
             connection.close()
             wait = RETRY_SECONDS
 
 
-def spend_sharer() -> Callable[[], None]:
-    if not settings.REDIS_URL:
-        return lambda: None
-    from routing.execution.redis_meter import Copier  # slow to import, and mostly not needed
-    from routing.ledger import queries
+def new_writer() -> "Writer":
+    from routing.ledger.writer import Writer  # it needs Django to be set up
 
-    return Copier(settings.REDIS_URL, queries.stored_among, queries.spend_since_yesterday).copy
+    if not settings.REDIS_URL:
+        return Writer(settings.SPOOL_DIR)
+    from routing.ledger.sharing import SharingWriter  # slow to import, and mostly not needed
+
+    return SharingWriter(settings.SPOOL_DIR, settings.REDIS_URL)
 
 
 if __name__ == "__main__":

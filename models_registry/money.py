@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 Pico = int
+PICO_PER_USD = Decimal(10**12)
 
 
 def to_pico(usd: Decimal) -> Pico:
@@ -10,7 +11,7 @@ def to_pico(usd: Decimal) -> Pico:
 
 
 def to_usd(amount: Pico) -> Decimal:
-    return plain(Decimal(amount).scaleb(-12))
+    return Decimal(amount) / PICO_PER_USD  # an exact quotient has no trailing zeros
 
 
 def plain(number: Decimal) -> Decimal:

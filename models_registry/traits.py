@@ -1,6 +1,7 @@
 """How a model differs from one that takes any request, and what a call may rely on."""
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+MARKED, TRUNCATES = "cache_markers", "truncates"
 TRAITS = {
     "no_sampling": "Rejects temperature and the like",
     "no_stop": "Rejects stop sequences",
@@ -12,7 +13,10 @@ TRAITS = {
     "responses_only": "Speaks only the Responses API",
     "responses_for_tools": "Needs the Responses API for tools",
     "short_tool_ids": "Needs tool-call IDs of nine letters or digits",
-    "cache_markers": "Caches a prompt only where it is marked",
+    MARKED: "Caches a prompt only where it is marked",
+    TRUNCATES: "Cuts a long prompt short instead of refusing it",
+    "no_max_tokens": "Rejects max_tokens, and takes max_completion_tokens",
+    "takes_audio": "Takes audio",
     **{f"no_effort_{effort}": f"Rejects the effort {effort}" for effort in EFFORTS},
 }
 # Each completes the sentence "The call relies on ...".
@@ -27,6 +31,9 @@ RELIANCES = {
     "last_word": "ending with the assistant's message",
     "prefill": "a begun answer being continued",
     "image_urls": "images given by their address",
+    "files": "a PDF, a video or another file being read",
+    "audio": "audio (give a model that takes it the trait takes_audio)",
+    "strict": "strict tool schemas",
     "any_json": "JSON with no closed schema",
     "chat": "a feature that only chat completions have",
     "messages": "a feature that only the Messages API has",

@@ -1,59 +1,20 @@
 """The routing controls as admins state them. The page, the REST API and the configuration file share this."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+from collections.abc import Iterator
 from functools import cache
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from packaging.version import Version
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    ValidationInfo,
-    field_validator,
     model_validator,
 )
 
 from models_registry.prices import MAX_USD_PER_MTOK
-from routing.scoring.snapshot import TASK_CLASS_PATTERN, MechanismMode, Mode
-
-
-class Strict(BaseModel):
-    """Refuses unknown fields, which are mostly typing mistakes."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def unambiguous(cls, value: Any, info: ValidationInfo) -> Any:
-        """pydantic would read `true` as 1, 0 as a day in 1970, and "128.000" as 128."""
-        annotation = cls.model_fields[info.field_name or ""].annotation
-        wanted = (annotation, *get_args(annotation))
-        if isinstance(value, bool) and bool not in wanted:
-            raise ValueError("This cannot be true or false")
-        if int in wanted and isinstance(value, str) and "." in value:
-            raise ValueError("Write a whole number, without separators")
-        if date in wanted and value not in (None, "") and not isinstance(value, date):
-            try:
-                return datetime.fromisoformat(str(value).strip()).date()
-            except ValueError:
-                raise ValueError(f"Write “{value}” as year-month-day, such as 2027-01-31") from None
-        return value
-
-
-def lower_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def checked_version(text: str) -> str:
-    Version(text)
-    return text
+from routing.scoring.snapshot import MechanismMode, Mode
+from routing.validation import Name, Share, Strict, SuiteVersion, TaskClassName, as_list, lower_case, merge
 
 
 @cache
@@ -67,26 +28,12 @@ def checked_zone(name: str) -> str:
     return name if name == "UTC" else zones()[name.lower()]
 
 
-def as_list(value: Any) -> Any:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-def checked_class(name: str) -> str:
-    if not re.fullmatch(TASK_CLASS_PATTERN, name):
-        raise ValueError("A task class has only a to z, digits, - and _, up to 64 of them")
-    return name
-
-
 def without_nulls(value: Any) -> Any:
     return (
         {name: each for name, each in value.items() if each is not None} if isinstance(value, dict) else value
     )
 
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Name = Annotated[str, Field(min_length=1, max_length=251, pattern=r"^[^\x00-\x1f\x7f]*$")]
-TaskClassName = Annotated[str, AfterValidator(checked_class), BeforeValidator(lower_case)]
-SuiteVersion = Annotated[str, Field(max_length=40), AfterValidator(checked_version)]
 Region = Annotated[str, Field(pattern=r"^[^\s,;]{1,40}$"), BeforeValidator(lower_case)]
 
 
@@ -147,6 +94,18 @@ class Mechanisms(Strict):
     semantic_cache: SemanticCacheOptions = SemanticCacheOptions()
 
 
+class RemeasureOptions(Strict):
+    """Off without a monthly cap."""
+
+    monthly_usd: float | None = Field(None, ge=0, le=1_000_000)
+    every_days: int = Field(30, ge=0, le=36_500)
+    days_before_stale: int = Field(7, ge=0, le=36_500)
+    on_new_model: bool = True
+    on_price_change: bool = True
+    on_new_version: bool = True
+    tasks: int = Field(150, ge=20, le=100_000)
+
+
 class RoutingOptions(Strict):
     mode: Annotated[Mode, BeforeValidator(lower_case)] = "off"
     default_bar: Share | None = None
@@ -167,6 +126,7 @@ class RoutingOptions(Strict):
     classifier: ClassifierOptions = ClassifierOptions()
     cache: CacheOptions = CacheOptions()
     mechanisms: Mechanisms = Mechanisms()
+    remeasure: RemeasureOptions = RemeasureOptions()
     time_zone: Annotated[str, AfterValidator(checked_zone)] = "UTC"
     retention_days: int | None = Field(None, ge=1, le=36_500)
 
@@ -192,27 +152,3 @@ class RoutingOptions(Strict):
             for setting in ("pin", "escalate_to"):
                 if name := getattr(options, setting):
                     yield f"classes.{task_class}.{setting}", name
-
-
-def refuse_repeats(names: Iterable[str]) -> None:
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"“{twice[0]}” is there more than once.")
-
-
-def merge(document: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """A JSON merge patch. TOML has no null, so an empty string also resets a value."""
-    refuse_repeats(map(lower_case, changes))
-    merged = dict(document)
-    for given, value in changes.items():
-        name = lower_case(given)
-        if value is None or value == "":
-            if name in merged:
-                del merged[name]
-            else:
-                merged[name] = None  # so that a mistyped name is still refused
-        elif isinstance(value, dict):
-            old = merged.get(name)
-            merged[name] = merge(old if isinstance(old, dict) else {}, value)
-        else:
-            merged[name] = value
-    return merged

@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+from django.db.models import Q, QuerySet
 from msgspec.structs import replace
 from packaging.version import Version
 
@@ -11,15 +12,18 @@ from models_registry import names, priors
 from models_registry.adapters import KINDS, shortcomings
 from models_registry.prices import Prices, Rate
 from routing.models import Budget, RoutingSettings
+from routing.models import Release as ReleaseRow
 from routing.options import RoutingOptions, SemanticCacheOptions
 from routing.policies.models import Policy
 from routing.policies.rulebook import rulebook
+from routing.refutation import with_refuted_held
 from routing.scoring.bound import lower_bound
 from routing.scoring.snapshot import (
     Cache,
     Classifier,
     Mechanism,
     Model,
+    Release,
     Score,
     Settings,
     Snapshot,
@@ -44,7 +48,7 @@ def build() -> Snapshot:
 
 def model_from(row: registry.Model) -> Model:
     traits = KINDS[row.provider.kind].traits.union(row.traits)
-    lacks, doubts = shortcomings(row.provider.kind, traits)
+    lacks, doubts = shortcomings(row.provider.kind, traits, "vision" in row.capabilities)
     return Model(
         id=str(row),
         provider=row.provider.name,
@@ -102,7 +106,42 @@ def settings_from(options: RoutingOptions, models: dict[str, Model], routable: d
         cache_markers=Mechanism(**options.mechanisms.cache_markers.model_dump()),
         semantic_cache=Mechanism(semantic.mode, semantic.min_confidence),
         cache=Cache(cache.enabled, cache.ttl_seconds, cache.max_mb * 2**20, embedder(semantic)),
+        releases=releases(options, models),
     )
+
+
+def releases(options: RoutingOptions, models: dict[str, Model]) -> dict[str, Release]:
+    rows = list(ReleaseRow.current())
+    best = counting(options) if rows else {}
+    return {
+        row.agent: Release(
+            row.model,
+            row.previous,
+            frozenset(row.moves),
+            row.replay,
+            row.verdict == "safe",
+            row.lapses_at(options).timestamp(),
+            measured_since(row, models[row.model].family, best, options) if row.model in models else {},
+        )
+        for row in rows
+    }
+
+
+def measured_since(
+    release: ReleaseRow, family: str, best: dict[tuple[str, str], registry.Score], options: RoutingOptions
+) -> dict[str, float]:
+    """By the score that counts. Where that is held as outdated, by the lowest of each source's newest."""
+    # Runs take turns, so their numbers say which came later. An import has only its day.
+    later = Q(run__gt=release.replay) | Q(run=0, measured_on__gte=release.measured_at.date())
+    rows = sorted(admitted(options).filter(later, family=family), key=precedence)
+    newest = {(row.task_class, row.source): row for row in rows}
+    found: dict[str, float] = {}
+    for row in rows:
+        if (counts := best.get((row.task_class, family))) and not on_old_suite(row, options):
+            outdates = counts.hold == Hold.OUTDATED and row == newest[row.task_class, row.source]
+            if row == counts or outdates:
+                found[row.task_class] = min(row.quality, found.get(row.task_class, 1))
+    return found
 
 
 def embedder(options: SemanticCacheOptions) -> Model | None:
@@ -136,33 +175,45 @@ def scores(options: RoutingOptions) -> dict[str, dict[str, Score]]:
     return by_class
 
 
+def admitted(options: RoutingOptions) -> QuerySet[registry.Score]:
+    rows = registry.Score.objects.all()
+    return rows if options.use_published else rows.exclude(source=Source.PUBLISHED)
+
+
 def counting(options: RoutingOptions) -> dict[tuple[str, str], registry.Score]:
     """For each class and family, the newest score from the best source, even where that one is stale."""
-    rows = registry.Score.objects.exclude(hold=Hold.UNCONFIRMED)
-    if not options.use_published:
-        rows = rows.exclude(source=Source.PUBLISHED)
+    rows = admitted(options).exclude(hold=Hold.UNCONFIRMED)
     own_classes = {row.task_class for row in rows if row.source == Source.OWN}
-    return {
+    best = {
         (row.task_class, row.family): row
         for row in sorted(rows, key=precedence)
         if row.source == Source.OWN or row.task_class not in own_classes
     }
+    return with_refuted_held(best, rows, options)
 
 
 def precedence(row: registry.Score) -> tuple[int, date, int]:
     return PRECEDENCE.index(row.source), row.measured_on, row.pk
 
 
+def on_old_suite(row: registry.Score, options: RoutingOptions) -> bool:
+    return (
+        Version(row.suite_version) < Version(options.min_suite_version)
+        if options.min_suite_version
+        else False
+    )
+
+
 def score_from(row: registry.Score, options: RoutingOptions) -> Score:
-    old_suite = options.min_suite_version and Version(row.suite_version) < Version(options.min_suite_version)
     expiry = (row.measured_since or row.measured_on) + timedelta(options.max_evidence_age_days + 1)
     return Score(
         quality=row.quality,
         lower_bound=lower_bound(row.quality * row.tasks, row.tasks, options.confidence),
         tasks=row.tasks,
-        stale_at=0 if old_suite or row.hold == Hold.OUTDATED else midnight(expiry),
+        stale_at=0 if on_old_suite(row, options) or row.hold == Hold.OUTDATED else midnight(expiry),
         output_tokens=round(row.tokens["output"] + row.tokens["reasoning"]),
         latency_ms_p95=row.latency_ms_p95,
+        reasoning_tokens=round(row.tokens["reasoning"]),
     )
 
 

@@ -21,8 +21,9 @@ function showFailure({ detail: { xhr } }) {
     const isText = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
     notice.querySelector("p").textContent = isText ? xhr.responseText : `The request failed (HTTP ${xhr.status}).`;
   }
-  if (dialog.open) dialog.querySelector(".stack").prepend(notice);
-  else document.getElementById("notices").append(notice);
+  const place = dialog.open ? dialog.querySelector(".stack") : document.getElementById("notices");
+  // A page that polls would otherwise say it again every second.
+  if (![...place.children].some((each) => each.isEqualNode(notice))) place.prepend(notice);
 }
 document.addEventListener("htmx:responseError", showFailure);
 document.addEventListener("htmx:sendError", showFailure);

@@ -33,9 +33,13 @@ def request(task: ChatBody, rubric: str, answer: Answer, names: Collection[str])
     """`names` are those of the model that answered. It may have signed its work, and the judge is blind."""
     messages, attachments = without_attachments(task["messages"])
     text = anonymous(str(answer), names, json.dumps([messages, rubric], ensure_ascii=False).casefold())
-    case = json.dumps({"task": messages, "rubric": rubric, "answer": text}, ensure_ascii=False)
-    content = [{"type": "text", "text": case}, *attachments] if attachments else case
-    return {"messages": [{"role": "system", "content": BRIEF}, {"role": "user", "content": content}]}
+    return briefed(BRIEF, {"task": messages, "rubric": rubric, "answer": text}, attachments)
+
+
+def briefed(brief: str, case: dict[str, Any], attachments: list[Any]) -> ChatBody:
+    text = json.dumps(case, ensure_ascii=False)
+    content = [{"type": "text", "text": text}, *attachments] if attachments else text
+    return {"messages": [{"role": "system", "content": brief}, {"role": "user", "content": content}]}
 
 
 def anonymous(answer: str, names: Collection[str], task: str) -> str:

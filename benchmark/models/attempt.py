@@ -20,7 +20,7 @@ class Attempt(models.Model):
         GRADED = "graded"
         AWAITING_JUDGE = "awaiting_judge"
         UNGRADED = "ungraded"
-        REFUSED = "refused"  # the provider rejected the request; see `tally.counted_refusals`
+        REFUSED = "refused"  # rejected, or never answered in time; see `tally.counted_refusals`
         UNANSWERED = "unanswered"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")

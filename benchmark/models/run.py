@@ -43,6 +43,11 @@ class Run(models.Model):
     def __str__(self) -> str:
         return f"run {self.pk}"
 
+    @staticmethod
+    def with_full_plan(runs: models.QuerySet["Run"]) -> set[int]:
+        """The IDs of those that asked every task again. No query can look inside `terms`."""
+        return {pk for pk, terms in runs.values_list("pk", "terms") if terms["plan"] == "full"}
+
     @property
     def order(self) -> Order:
         return msgspec.convert(self.terms, Order)
@@ -50,6 +55,10 @@ class Run(models.Model):
     @property
     def spent(self) -> int:
         return self.booked - self.reserved
+
+    @property
+    def is_replay(self) -> bool:
+        return self.order.plan == "replay"
 
     @property
     def is_open(self) -> bool:

@@ -113,7 +113,10 @@ class League:
         return [self.table(name) for name in self.classes if not only or name == only.lower()]
 
     def table(self, task_class: str) -> Table:
-        stored = list(self._newest.get(task_class, {}).values())
+        stored = [  # the router's own copy may have a hold that is not stored
+            self._counting[task_class, row.family] if self._counts(row) else row
+            for row in self._newest.get(task_class, {}).values()
+        ]
         settings = self._workspace.snapshot.settings
         baseline = self._baseline(task_class, self._requests[task_class])
         decision = self._decide(task_class, baseline, stored) if baseline else None
@@ -121,6 +124,9 @@ class League:
         of_class = settings.classes.get(task_class, NO_CLASS_SETTINGS)
         bar = bar_for(settings, of_class, reference)
         rows = [self._row(each, bar, of_class.max_latency_ms, decision) for each in stored]
+        dropped = {each.id: each.reason or "" for each in decision.candidates} if decision else {}
+        for row in rows:
+            row.explanation = self._explanation(row, dropped)
         mark_frontier([row for row in rows if row.counts and row.verdict != "stale"])
         explain_near_misses(rows)
         rows.sort(
@@ -162,10 +168,9 @@ class League:
         if row.verdict == "unproven" and bar is not None:
             row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, confidence)
         row.picked = row.counts and decision is not None and decision.chosen in {model.id for model in models}
-        row.explanation = self._explanation(row, decision)
         return row
 
-    def _explanation(self, row: Row, decision: Decision | None) -> str:
+    def _explanation(self, row: Row, dropped: dict[str, str]) -> str:
         """Why it is not used, where the verdict does not say it all."""
         stored = row.stored
         if stored.hold == Hold.UNCONFIRMED:
@@ -186,8 +191,7 @@ class League:
             )
         if not row.models:
             return "No model of this family is enabled."
-        ids = {model.id for model in row.models}
-        reasons = [each.reason or "" for each in decision.candidates if each.id in ids] if decision else []
+        reasons = [dropped[name] for name in sorted(model.id for model in row.models) if name in dropped]
         if reasons and all(reason in (*MATCH_CHECKS, *GATES, "dearer_than_named") for reason in reasons):
             return f"It {REASONS[reasons[0]]}."
         return f"About {row.more_tasks:,} more tasks would settle it." if row.more_tasks else ""

@@ -1,21 +1,22 @@
 """Turns tallies into the scores that the router reads."""
 
+from collections import Counter
 from datetime import UTC, datetime, time, timedelta
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from benchmark.models import Run
+from benchmark.models import Attempt, Run
 from benchmark.results import review
+from benchmark.results.pooling import CONFIDENCE
 from benchmark.results.tally import Tally, tallies
 from benchmark.suite import VERSION
-from models_registry.models import Revision, Score
+from benchmark.trends import flags
+from models_registry.models import Revision, Score, Version
 from models_registry.money import to_usd
 from routing.models import RoutingSettings
 from routing.scoring.bound import upper_bound
-
-CONFIDENCE = 0.95
 
 
 def fresh() -> Q:
@@ -48,6 +49,25 @@ def publish(task_set: str, task_class: str, ending: int = 0) -> None:
                 measured_on=newest.at.date(),
                 run=newest.run,
             )
+    attempts = Attempt.objects.filter(run=ending, task_class=task_class)
+    families = set(attempts.values_list("family", flat=True)) if ending else None
+    flags.review(task_set, task_class, families, ending)
+    if ending:
+        note_versions(Run.objects.get(pk=ending), task_class)
+
+
+def note_versions(run: Run, task_class: str) -> None:
+    """Where one changed on the way, the run was no measurement of the new one, so that dates from now."""
+    charges = run.charges.filter(task_class=task_class, judging=False).order_by("pk")
+    calls = charges.values_list("examinee", "call").iterator()
+    seen = dict.fromkeys((model, call["version"]) for model, call in calls if call and "version" in call)
+    names = Counter(model for model, _ in seen)
+    Version.note(
+        [
+            Version(model=model, name=name, first_seen=timezone.now() if names[model] > 1 else run.created_at)
+            for model, name in seen
+        ]
+    )
 
 
 def figures(tally: Tally) -> dict[str, object]:

@@ -1,19 +1,24 @@
 """A run's money and records. No call is made before its worst case is in the database, inside the cap."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 
 from asgiref.sync import sync_to_async
 from django.db import transaction
+from django.db.models import Model
 from django.utils import timezone
 
-from benchmark.models import Attempt, Charge, Run, Task
+from benchmark.models import Attempt, Charge, Run, Step, StepText, Task
 from models_registry.money import Pico
+from routing.models import CapturedCall
 
 LEASE = timedelta(seconds=15)
 SETTLED = ["cost", "call"]
 JUDGED = ["state", "passed", "judge_passed", "explanation"]
+REPLAYED = ["state", "scorer", "outcome", "saving"]
+
+Row = Attempt | Charge | Step | StepText
 
 
 class CapReached(Exception):
@@ -33,7 +38,7 @@ class Books:
         self._in_flight = 0
         self._settled = asyncio.Event()
         self._reserving, self._writing = asyncio.Lock(), asyncio.Lock()
-        self._rows: dict[int, Attempt | Charge] = {}
+        self._rows: dict[int, Row] = {}
         self._asked = self._written = 0
         self._failure: Exception | None = None
 
@@ -69,7 +74,7 @@ class Books:
         if text not in self._run.notes:
             self._run.notes.append(text)
 
-    async def write(self, *rows: Attempt | Charge) -> None:
+    async def write(self, *rows: Row) -> None:
         """Every write renews the lease."""
         self._rows.update((id(row), row) for row in rows)
         self._asked += 1
@@ -89,25 +94,41 @@ class Books:
             self._written = asked
 
     @transaction.atomic
-    def _store(self, rows: list[Attempt | Charge], totals: dict[str, object]) -> None:
+    def _store(self, rows: list[Row], totals: dict[str, object]) -> None:
         held = Run.objects.filter(pk=self._run.pk, lease=self._run.lease)
         if not held.update(lease_until=timezone.now() + LEASE, **totals):
             raise LeaseLost
-        charges = [row for row in rows if isinstance(row, Charge)]
         attempts = [row for row in rows if isinstance(row, Attempt)]
         forget_removed_tasks(attempts)
-        Charge.objects.bulk_create(
-            charges, update_conflicts=True, unique_fields=["pk"], update_fields=SETTLED
-        )
-        Attempt.objects.bulk_create(
-            attempts, update_conflicts=True, unique_fields=["pk"], update_fields=JUDGED
-        )
+        upsert(Charge, rows, SETTLED)
+        upsert(Attempt, attempts, JUDGED)
+        upsert(Step, rows, REPLAYED)
+        upsert(StepText, still_wanted([row for row in rows if isinstance(row, StepText)]), ["sealed"])
+
+
+def upsert(table: type[Model], rows: Iterable[Row], fields: list[str]) -> None:
+    its_own = [row for row in rows if isinstance(row, table)]
+    table._default_manager.bulk_create(
+        its_own, update_conflicts=True, unique_fields=["pk"], update_fields=fields
+    )
+
+
+def surviving(table: type[Model], pks: set[int | None]) -> set[int]:
+    """They are locked, so that whoever deletes one next also finds what is about to refer to it."""
+    rows = table._default_manager.select_for_update().filter(pk__in=pks - {None})
+    return set(rows.values_list("pk", flat=True))
+
+
+def still_wanted(texts: list[StepText]) -> list[StepText]:
+    """A captured call or a golden task may be deleted while it is being replayed."""
+    calls = surviving(CapturedCall, {text.call_id for text in texts}) | {None}
+    tasks = surviving(Task, {text.task_id for text in texts}) | {None}
+    return [text for text in texts if text.call_id in calls and text.task_id in tasks]
 
 
 def forget_removed_tasks(attempts: list[Attempt]) -> None:
     """A task may be removed while it is being answered."""
-    tasks = Task.objects.filter(pk__in={each.task_id for each in attempts if each.task_id})
-    still_there = set(tasks.values_list("pk", flat=True))
+    still_there = surviving(Task, {each.task_id for each in attempts})
     for attempt in attempts:
         if attempt.task_id not in still_there:
             attempt.task, attempt.answer_json, attempt.explanation = None, "", ""

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 
+from benchmark.models import Run
 from benchmark.planning import prove
 from benchmark.runs.heat import Entrant, Heat
 from benchmark.runs.order import Order
@@ -37,6 +38,9 @@ class Estimate:
     @property
     def baselines(self) -> list[str]:
         return sorted(set(self.order.baselines.values()))
+
+    def store(self, run: Run) -> None:
+        """Whatever else its run needs before a worker may take it."""
 
     @property
     def sentence(self) -> str:

@@ -99,7 +99,8 @@ class Examiner:
             why = f"The provider of {question.model} {error}."
             detail = f" It said {quoted(str(error.detail['message']))}." if "message" in error.detail else ""
             refused = error.failure == "bad_request" and failing_that == State.UNANSWERED
-            state, passed = (State.REFUSED, False) if refused else (failing_that, None)
+            ran_away = error.failure == "timeout" and failing_that == State.UNANSWERED
+            state, passed = (State.REFUSED, False) if refused or ran_away else (failing_that, None)
             await self._record(attempt, state, why + detail, passed)
             about_the_task = error.failure in ("bad_request", "overflow", "too_large", "timeout")
             raise NoResult(why, question.model, in_every_class=not about_the_task, counts=refused) from None
@@ -126,5 +127,5 @@ def take_down(attempt: Attempt, reply: Reply) -> None:
     usage = reply.usage
     attempt.answer_json = msgspec.json.encode(reply.answer).decode()
     attempt.input_tokens, attempt.cached_tokens = usage.input, usage.cached
-    attempt.output_tokens, attempt.reasoning_tokens = usage.output, min(usage.reasoning, usage.output)
+    attempt.output_tokens, attempt.reasoning_tokens = usage.output, reply.reasoning_tokens
     attempt.latency_ms, attempt.cost = reply.latency_ms, reply.cost

@@ -12,8 +12,10 @@ from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from benchmark.models import Attempt, Run
-from benchmark.results.scores import publish
+from benchmark.models import Attempt, Run, Step
+from benchmark.replay.replayer import Replayer
+from benchmark.replay.report import settle
+from benchmark.results.scores import note_versions, publish
 from benchmark.runs.books import LEASE, Books, LeaseLost
 from benchmark.runs.caller import Caller
 from benchmark.runs.report import outcomes
@@ -75,11 +77,9 @@ def execute(run_id: int, leaving: threading.Event | None = None) -> None:
 
 
 async def conduct(run: Run, leaving: threading.Event) -> Run.Status:
-    survey, books = await sync_to_async(Survey)(run.order), Books(run)
-    ending, deadline = None, float("inf")
+    books, ending, deadline = Books(run), None, float("inf")
     async with Upstream() as upstream, asyncio.TaskGroup() as group:
-        caller = Caller(survey.workspace, books, upstream)
-        runner = Runner(run, survey, books, caller)
+        caller, runner = await sync_to_async(crew_for)(run, books, upstream)
         await books.write()  # a large survey can use up much of the first lease
         work = group.create_task(runner.work())
         while not (await asyncio.wait([work], timeout=BEAT_SECONDS))[0]:
@@ -94,9 +94,18 @@ async def conduct(run: Run, leaving: threading.Event) -> Run.Status:
     await books.write()
     if ending:
         return ending
-    if runner.met_the_cap and run.order.plan == "full":
+    if runner.met_the_cap and run.order.plan != "prove":
         return Run.Status.CAPPED
     return Run.Status.INCOMPLETE if run.notes else Run.Status.COMPLETED
+
+
+def crew_for(run: Run, books: Books, upstream: Upstream) -> tuple[Caller, Runner | Replayer]:
+    if run.is_replay:
+        caller = Caller(Workspace(run.order.everyone), books, upstream)
+        return caller, Replayer(run, books, caller)
+    survey = Survey(run.order)
+    caller = Caller(survey.workspace, books, upstream)
+    return caller, Runner(run, survey, books, caller)
 
 
 def look_around(run: Run, workspace: Workspace) -> tuple[bool, Workspace]:
@@ -115,6 +124,9 @@ def cancel(run_id: int) -> None:
 
 def finish(run: Run, status: Run.Status) -> None:
     """Scores appear only now. A run that looked often must not have its luckiest moment routed on."""
+    if run.is_replay:
+        finish_replay(run, status)
+        return
     order, mine = run.order, Run.objects.filter(pk=run.pk, lease=run.lease)
     run.attempts.filter(state=Attempt.State.AWAITING_JUDGE).update(
         state=Attempt.State.UNGRADED, explanation="The run ended before the judge saw this answer."
@@ -127,5 +139,25 @@ def finish(run: Run, status: Run.Status) -> None:
     if status in (Run.Status.COMPLETED, Run.Status.INCOMPLETE) and in_vain:
         status = Run.Status.FAILED
         run.notes = run.notes or ["No attempt could be graded."]
-    report = [] if status == Run.Status.FAILED else msgspec.to_builtins(outcomes(Survey(order)))
-    mine.update(status=status, ended_at=timezone.now(), reserved=0, notes=run.notes, report=report)
+    end(run, status, [] if status == Run.Status.FAILED else msgspec.to_builtins(outcomes(Survey(order))))
+
+
+@transaction.atomic
+def finish_replay(run: Run, status: Run.Status) -> None:
+    """It gives verdicts on one agent, and never a score."""
+    scored = Step.objects.filter(candidate__replay=run.pk, state=Step.State.SCORED)
+    if status in (Run.Status.COMPLETED, Run.Status.INCOMPLETE) and not scored.exists():
+        status = Run.Status.FAILED
+        run.notes = run.notes or ["No call could be scored."]
+    if end(run, status, []):
+        note_versions(run, task_class="")  # a replay's charges have no class
+        for candidate in run.replay.candidates.all():
+            settle(candidate)
+
+
+def end(run: Run, status: Run.Status, report: list[object]) -> bool:
+    """Whether this worker still had it."""
+    mine = Run.objects.filter(pk=run.pk, lease=run.lease)
+    return bool(
+        mine.update(status=status, ended_at=timezone.now(), reserved=0, notes=run.notes, report=report)
+    )

@@ -31,9 +31,7 @@ def order_for(
     judge: str | None = None,
     limit: int | None = None,
 ) -> Order:
-    if not (cap_usd.is_finite() and 0 <= cap_usd <= MOST_USD):
-        raise ValidationError({"cap": f"It must be from 0 to {MOST_USD:,} dollars."})
-    workspace = Workspace()
+    cap, workspace = checked_cap(cap_usd), Workspace()
     priced = [model for model in workspace.models.values() if model.prices]
     if not priced:
         raise ValidationError("No model with a price is enabled, so there is nothing to measure.")
@@ -46,15 +44,13 @@ def order_for(
     judged = Task.of(task_set).filter(task_class__in=classes, judged=True)
     examiner = named(workspace, judge, "judge") if judge else usual_judge(workspace, chosen, judged)
     model_ids = list(dict.fromkeys(model.id for model in chosen))
-    return Order(
-        to_pico(cap_usd),
-        plan,
-        task_set,
-        baselines,
-        model_ids,
-        examiner.id if judged.exists() else None,
-        limit,
-    )
+    return Order(cap, plan, task_set, baselines, model_ids, examiner.id if judged.exists() else None, limit)
+
+
+def checked_cap(cap_usd: Decimal) -> Pico:
+    if not (cap_usd.is_finite() and 0 <= cap_usd <= MOST_USD):
+        raise ValidationError({"cap": f"It must be from 0 to {MOST_USD:,} dollars."})
+    return to_pico(cap_usd)
 
 
 def usual_task_set() -> str:
@@ -102,7 +98,11 @@ def usual_judge(workspace: Workspace, chosen: list[Model], judged: QuerySet[Task
     """The strongest of the run's own models, so that no other provider sees the tasks unasked."""
     for task_class, agent in judged.values_list("task_class", "agent").distinct():
         chosen = unfenced(workspace, chosen, task_class, agent)
-    return max(chosen, key=lambda model: (model.quality_tier, list_price(model)))
+    return strongest(chosen)
+
+
+def strongest(models: list[Model]) -> Model:
+    return max(models, key=lambda model: (model.quality_tier, list_price(model)))
 
 
 def unfenced(workspace: Workspace, models: list[Model], task_class: str, agent: str) -> list[Model]:

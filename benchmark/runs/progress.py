@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, Sum
 
-from benchmark.models import Attempt, Run
+from benchmark.models import Attempt, Run, Step
 from models_registry.money import Pico
 
 State = Attempt.State
@@ -35,6 +35,14 @@ def lines(run: Run) -> list[Line]:
         spent=Sum("cost"),
     )
     return [Line(**group) for group in counted]
+
+
+def attempts_made(run: Run) -> int:
+    """A replay's attempts are its steps."""
+    if run.is_replay:
+        ended = (Step.State.SCORED, Step.State.UNSCORED)
+        return Step.objects.filter(candidate__replay=run.pk, state__in=ended).count()
+    return run.attempts.count()
 
 
 def share_done(run: Run, attempts: int) -> float:

@@ -1,7 +1,7 @@
 """Works through a run's plan, a round of attempts at a time."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Awaitable, Iterable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
@@ -15,13 +15,10 @@ from benchmark.runs.books import Books, CapReached
 from benchmark.runs.caller import Caller, Fenced, Stopped
 from benchmark.runs.examiner import Examiner, NoResult
 from benchmark.runs.heat import Entrant, Heat, Item
-from benchmark.runs.shelf import Shelf
+from benchmark.runs.misses import Misses
+from benchmark.runs.shelf import Shelf, current_tasks
 from benchmark.runs.survey import Survey
 from routing.scoring.sentences import REASONS
-
-MOST_MISSES_IN_A_ROW = 3
-MOST_SHARE_MISSED = 0.1
-LEAST_TO_JUDGE_BY = 30
 
 
 class Job(NamedTuple):
@@ -35,9 +32,8 @@ class Runner:
         self.met_the_cap = False
         self._run, self._survey, self._books, self._caller = run, survey, books, caller
         self._examiner = Examiner(run, books, caller)
-        self._shelf = Shelf()
-        self._misses: Counter[Entrant] = Counter()
-        self._in_a_row: Counter[Entrant] = Counter()
+        self._shelf = Shelf(current_tasks)
+        self._misses: dict[Entrant, Misses] = defaultdict(Misses)
 
     async def work(self) -> None:
         for attempt, task in await sync_to_async(self._pick_up)():
@@ -132,20 +128,18 @@ class Runner:
         except NoResult as miss:
             self._missed(heat, entrant, miss)
         else:
-            self._in_a_row[entrant] = 0
+            self._misses[entrant].in_a_row = 0
 
     def _missed(self, heat: Heat, entrant: Entrant, miss: NoResult) -> None:
-        self._misses[entrant] += not miss.counts
-        self._in_a_row[entrant] += 1
-        often = self._misses[entrant] > MOST_SHARE_MISSED * max(len(entrant.tried), LEAST_TO_JUDGE_BY)
-        always = self._in_a_row[entrant] >= MOST_MISSES_IN_A_ROW
-        if always and miss.in_every_class:
+        misses = self._misses[entrant]
+        misses.add(miss.counts)
+        if misses.always and miss.in_every_class:
             for each in chain(*(each.everyone for each in self._survey.heats.values())):
                 needs_it = miss.culprit == self._survey.order.judge and any(
                     item.judged for item in each.items
                 )
                 each.set_aside |= each.model.id == miss.culprit or needs_it
             self._books.note(f"{miss.why} What depends on it was stopped.")
-        elif always or often:
+        elif misses.always or misses.often(len(entrant.tried)):
             entrant.set_aside = True
             self._books.note(f"{entrant.model.id} was stopped in {heat.task_class}. {miss.why}")

@@ -1,23 +1,36 @@
 import asyncio
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from asgiref.sync import sync_to_async
+from django.db.models import Model, QuerySet
 
 from benchmark.models import Task
 
+Row = TypeVar("Row", bound=Model)
 
-class Shelf:
-    """Reads a task as it is about to be sent, so that one that was removed or given another agent is not.
+
+class Shelf(Generic[Row]):
+    """Reads a task or a captured call as it is about to be sent, so that one that has since gone is not.
 
     Those that are wanted at the same moment share a query.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, available: Callable[[], QuerySet[Row]]) -> None:
+        self._available = available
         self._wanted: set[int] = set()
-        self._reading: asyncio.Task[dict[int, Task]] | None = None
+        self._reading: asyncio.Task[dict[int, Row]] | None = None
 
-    async def take(self, pk: int) -> Task | None:
+    async def take(self, pk: int) -> Row | None:
         self._wanted.add(pk)
         self._reading = self._reading or asyncio.create_task(self._read())
         return (await self._reading).get(pk)
 
-    async def _read(self) -> dict[int, Task]:
+    async def _read(self) -> dict[int, Row]:
         wanted, self._wanted, self._reading = self._wanted, set(), None
-        return await Task.objects.filter(current=True).ain_bulk(wanted)
+        return await sync_to_async(lambda: self._available().in_bulk(wanted))()
+
+
+def current_tasks() -> QuerySet[Task]:
+    """One that was given another agent has a new version, and so is no longer among them."""
+    return Task.objects.filter(current=True)

@@ -25,16 +25,22 @@ class Shape(NamedTuple):
     needs: frozenset[str]
     input_tokens: int
     output_limit: int | None
+    # Of a captured call. A task has no caller, and asks for no model, not even `auto`.
+    key: str = ""
+    env: str = ""
+    requested: str = ""
 
     def request(self) -> Request:
         return Request(
-            model="",  # it asks for none, not even `auto`
+            model=self.requested,
             needs=self.needs,
             input_tokens=self.input_tokens,
             output_tokens=self.output_limit or DEFAULT_OUTPUT_TOKENS,
             output_limited=True,
-            task_class=self.task_class,
+            task_class=self.task_class or None,
             agent=self.agent or None,
+            key=self.key,
+            env=self.env or None,
         )
 
 

@@ -1,9 +1,7 @@
 """What a generator of tasks gives."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from random import Random
 from typing import Any
 
 from benchmark.grading.answers import Answer
@@ -26,6 +24,3 @@ class Example:
     check: Check
     right: str | Answer
     wrong: str | Answer
-
-
-Kind = Callable[[Random, Level], Example]

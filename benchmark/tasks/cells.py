@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from benchmark.tasks.documents import NotJson, parsed
-from benchmark.tasks.problems import shown
+from models_registry.files.quoting import shown
+from models_registry.files.syntax import NotJson, json_in
 
 # A spreadsheet saves TRUE and FALSE in its own language.
 YES = {"true", "yes", "y", "1", "1.0", "on", "x", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
@@ -13,6 +13,7 @@ NO = {"false", "no", "n", "0", "0.0", "off", "falsch", "faux", "falso", "onwaar"
 
 MOST_CHARACTERS = 100
 CURRENCY = re.compile(r"^([-+]?)[$€£]\s?|\s?[$€£]$")
+ACCOUNTANTS_MINUS = re.compile(r"^\((.+)\)$|^(.+)-$")
 NUMBER = re.compile(
     r"""(?P<sign>[-+]?)(?=[.,]?\d)
     (?P<whole>\d*|[1-9]\d{0,2}(?P<group>[.,'’\s])\d{3}(?:(?P=group)\d{3})*)
@@ -32,7 +33,8 @@ def flag(text: str) -> bool:
 
 def number(text: str, decimal_commas: bool = False) -> Decimal:
     """`decimal_commas` says that they are likely, so that a dot may mark thousands."""
-    bare = CURRENCY.sub(r"\1", text.strip().replace("−", "-"))
+    signed = ACCOUNTANTS_MINUS.sub(r"-\1\2", text.strip().replace("−", "-"))
+    bare = CURRENCY.sub(r"\1", signed)
     if either := EITHER_WAY.fullmatch(bare):
         before, mark, after = either.groups()
         if mark == "," or decimal_commas:
@@ -62,7 +64,7 @@ def whole_number(text: str) -> int:
 def entries(text: str) -> Any:
     if text.lstrip().startswith("["):
         try:
-            return parsed(text.strip())
+            return json_in(text.strip())
         except NotJson:
             if re.match(r"""[\[\s]+["'“‘]""", text):  # unlike "[redacted]", this was meant to be JSON
                 raise

@@ -1,41 +1,18 @@
 """Reads a task from JSON as people write it."""
 
-import json
-import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from decimal import Decimal
-from difflib import get_close_matches
 from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from benchmark.grading.checks import All, ExpectedCall, Single, as_list
-from benchmark.grading.values import MOST_LEVELS
-from benchmark.tasks.problems import Invalid, by_column, shown
+from benchmark.tasks.problems import Invalid, by_column
 from benchmark.tasks.spec import TaskSpec
-
-
-def folded(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
-
-
-class Names(dict[str, str]):
-    """Finds names in any letter case, and with spaces or hyphens for their underscores."""
-
-    def __init__(self, *names: str) -> None:
-        super().__init__({folded(name): name for name in names})
-        self.proper = frozenset(names)
-
-    def find(self, given: str) -> str | None:
-        return given if given in self.proper else self.get(folded(given))
-
-    def nearest(self, given: str, taken: Collection[str] = ()) -> str | None:
-        free = [short for short, name in self.items() if name not in taken]
-        return next((self[short] for short in get_close_matches(folded(given[:100]), free, 1, 0.75)), None)
-
+from models_registry.files.names import Names
+from models_registry.files.quoting import shown
+from models_registry.files.syntax import NotJson, json_in
 
 CHECKS = (*get_args(Single), All)
 KINDS = Names(*(check.model_fields["kind"].default for check in CHECKS))
@@ -45,44 +22,6 @@ CALL_FIELDS = Names(*ExpectedCall.model_fields)
 TASK_FIELDS = Names(*TaskSpec.model_fields, *CHECK_FIELDS.values())
 ALL_FIELDS = TASK_FIELDS.proper | CALL_FIELDS.proper
 HINTS = Names("task_class", "agent")
-
-
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any] | ValueError:
-    """The fault takes the object's place, to be raised where its task and field are known."""
-    if len(fields := dict(pairs)) == len(pairs):
-        return fields
-    [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
-    return ValueError(f"The key {shown(name)} is there more than once")
-
-
-def as_written(number: str) -> Decimal | float:
-    """An answer that is expected to be 12.50 keeps its last zero."""
-    return float(number) if "e" in number.lower() else Decimal(number)
-
-
-DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, parse_float=as_written)
-
-
-class NotJson(ValueError):
-    def __init__(self, cause: str, line: int | None = None) -> None:
-        super().__init__(f"This is not valid JSON: {cause}.")
-        self.line = line
-
-
-def parsed(text: str) -> Any:
-    try:
-        return DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        rest = text[error.pos : error.pos + 30].partition("\n")[0]
-        cause = error.msg.replace("Extra data", "more follows its end").removesuffix(" at")
-        if rest.startswith(("]", "}")) and text[: error.pos].rstrip().endswith(","):
-            cause = "a comma comes before the closing bracket"
-        where = f"at {shown(rest)}" if rest.strip() else "at the end"
-        raise NotJson(f"{cause[0].lower()}{cause[1:]} {where}", error.lineno) from None
-    except RecursionError:
-        raise NotJson(f"it is nested more than {MOST_LEVELS} levels deep") from None
-    except ValueError:
-        raise NotJson("a number has too many digits") from None
 
 
 def fields_of(document: Any, names: Names, what: str) -> dict[str, Any]:
@@ -117,7 +56,7 @@ def check_from(fields: dict[str, Any], within_all: bool = False) -> dict[str, An
     kind = fields["kind"] = kind_of(fields.get("kind", "exact"))
     if kind in JSON_KINDS and isinstance(fields.get("expected"), str):
         with suppress(NotJson):
-            fields["expected"] = parsed(fields["expected"])
+            fields["expected"] = json_in(fields["expected"])
     if "expected" in fields and (kind == "tool_call" or (kind == "all" and not within_all)):
         fields["expected"] = [
             entry_from(entry, kind, number) for number, entry in enumerate(as_list(fields["expected"]), 1)

@@ -1,4 +1,4 @@
-"""Reads and writes tasks files: JSON, JSON Lines and CSV."""
+"""Reads and writes tasks files: JSON, JSON Lines and CSV. It reads Excel workbooks too."""
 
 import csv
 import io
@@ -8,29 +8,31 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from bs4 import UnicodeDammit
-
 from benchmark.grading.values import with_newlines
-from benchmark.tasks import documents, sheet, table
-from benchmark.tasks.documents import Names, NotJson
-from benchmark.tasks.problems import Invalid, Unreadable, shown
+from benchmark.tasks import delimited, documents, sheet
+from benchmark.tasks.problems import Invalid
 from benchmark.tasks.spec import TaskSpec
+from benchmark.tasks.table import Entries
+from models_registry.files.names import Names
+from models_registry.files.quoting import shown
+from models_registry.files.syntax import NotJson, json_in
+from models_registry.files.text import BOM, Unreadable, text_of
 from models_registry.spreadsheet import guarded
 from models_registry.words import counted
 
 MAX_BYTES = 64 * 2**20
 MOST_TASKS = 200_000
+MOST_BRACKETS = 5_000_000
 MOST_PROBLEMS = 100
-BOM = "\ufeff"
-WORKBOOKS = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
-JSON_START = re.compile(r"\s*(?:\{|\[(?!\w))")  # "[Draft] Tasks" is the title of a sheet
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+JSON_START = re.compile(r"\s*(?://.*\s*)*+(?:\{|\[(?!\w))")  # "[Draft] Tasks" is the title of a sheet
 # The first line is an object, or it is a broken one and the second is whole.
 JSON_LINES_START = re.compile(r"\s*+(?:\{.*+(?<![\[{])\s*+)??\{.*\}[ \t]*+$", re.MULTILINE)
 FILLED_LINE = re.compile(rf"[^\s{BOM}].*")
 FILE_FIELDS = Names("tasks", "task_class", "agent")
 
 Format = Literal["json", "jsonl", "csv"]
-Entries = Iterator[tuple[str, TaskSpec | Invalid]]
 
 
 class Problem(NamedTuple):
@@ -55,11 +57,7 @@ def read(raw: bytes, task_class: str = "", agent: str = "") -> Reading:
     defaults = {name: value for name, value in (("task_class", task_class), ("agent", agent)) if value}
     reading = Reading()
     try:
-        if text := decoded(raw, reading.notes):
-            is_json = JSON_START.match(text)
-            collect(
-                json_tasks(text, defaults) if is_json else table.tasks(text, defaults, reading.notes), reading
-            )
+        collect(entries_in(raw, defaults, reading.notes), reading)
     except Unreadable as error:
         reading.problems.append(Problem(error.place, str(error)))
     if not reading.tasks and not reading.problems:
@@ -67,34 +65,28 @@ def read(raw: bytes, task_class: str = "", agent: str = "") -> Reading:
     return reading
 
 
-def decoded(raw: bytes, notes: list[str]) -> str:
+def entries_in(raw: bytes, defaults: Mapping[str, str], notes: list[str]) -> Entries:
     if len(raw) > MAX_BYTES:
         raise Unreadable(f"The file is larger than {MAX_BYTES >> 20} MiB. Split it into several.")
-    if raw.startswith(WORKBOOKS):
-        raise Unreadable("This is a workbook or a zip file. Open the sheet, and save it as CSV UTF-8.")
-    if not raw:
-        raise Unreadable("The file is empty.")
-    found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
-    text = with_newlines(found.unicode_markup or "").lstrip(BOM)
-    if not text or text.isspace():
-        raise Unreadable("The file is empty.")
-    if found.contains_replacement_characters:
-        raise Unreadable("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise Unreadable("This holds a NUL character. Remove it, or save the file as UTF-8.", f"Line {line}")
-    if found.original_encoding == "windows-1252":
-        notes.append("Read as Windows-1252; if letters look wrong, save it as UTF-8 (in Excel, CSV UTF-8).")
-    return text
+    if raw.startswith(OLD_OFFICE):
+        raise Unreadable("This is an .xls workbook, or one with a password. Save it as .xlsx without one.")
+    if raw.startswith(ZIP):
+        from benchmark.tasks import workbook  # slow to import, and mostly not needed
+
+        return workbook.tasks(raw, MAX_BYTES, defaults, notes)
+    text = with_newlines(text_of(raw, notes))
+    return json_tasks(text, defaults) if JSON_START.match(text) else delimited.tasks(text, defaults, notes)
 
 
 def json_tasks(text: str, defaults: Mapping[str, str]) -> Entries:
+    if text.count("{") + text.count("[") > MOST_BRACKETS:  # each costs far more memory than its bytes
+        raise Unreadable(f"The file has more than {MOST_BRACKETS:,} objects and lists. Split it.")
     try:
-        document = documents.parsed(text)
-    except NotJson as error:
+        document = json_in(text)
+    except NotJson:
         if JSON_LINES_START.match(text):
             return tasks_in_lines(text, defaults)
-        raise Unreadable(str(error), f"Line {error.line}" if error.line else "") from None
+        raise
     if isinstance(document, dict) and "tasks" in map(FILE_FIELDS.find, document):
         try:
             fields = documents.fields_of(document, FILE_FIELDS, "A tasks file")
@@ -113,7 +105,7 @@ def tasks_in_lines(text: str, defaults: Mapping[str, str]) -> Entries:
     for line in FILLED_LINE.finditer(text):
         number, end = number + text.count("\n", end, line.start()), line.end()
         try:
-            yield f"Line {number}", task_in(documents.parsed(line[0]), defaults)
+            yield f"Line {number}", task_in(json_in(line[0]), defaults)
         except NotJson as error:
             yield f"Line {number}", Invalid({"": str(error)})
 
@@ -132,7 +124,9 @@ def collect(entries: Entries, reading: Reading) -> None:
         if number > MOST_TASKS:
             raise Unreadable(f"The file has more than {MOST_TASKS:,} tasks. Split it into several.")
         if len(reading.problems) == MOST_PROBLEMS:
-            reading.notes.append(f"Reading stopped at {place.lower()}, after {MOST_PROBLEMS} problems.")
+            reading.notes.append(
+                f"Reading stopped at {place[0].lower()}{place[1:]}, after {MOST_PROBLEMS} problems."
+            )
             break
         if isinstance(task, Invalid):
             reading.problems.append(Problem(place, str(task)))
@@ -155,14 +149,12 @@ def clash(task: TaskSpec, place: str, first_place: str) -> str:
     return f"id: {both} are different tasks with the same id, {shown(task.id)}, in {task.task_class}."
 
 
-def write(tasks: Iterable[TaskSpec], format: Format) -> Iterator[str]:
-    """Pieces of text, to be encoded as UTF-8 with their line ends as they are."""
+def write(lines: Iterable[str], format: Format) -> Iterator[str]:
+    """From tasks' stored documents: pieces of text, to be encoded as UTF-8 with line ends as they are."""
     if format == "csv":
         yield BOM + csv_line(sheet.COLUMNS)
-        yield from (csv_line(map(guarded, sheet.cells_of(task).values())) for task in tasks)
-        return
-    lines = (json.dumps(task.document(), ensure_ascii=False) for task in tasks)
-    if format == "jsonl":
+        yield from (csv_line(sheet.cells_in(json.loads(line)).values()) for line in lines)
+    elif format == "jsonl":
         yield from (f"{line}\n" for line in lines)
     else:
         yield "["
@@ -171,7 +163,7 @@ def write(tasks: Iterable[TaskSpec], format: Format) -> Iterator[str]:
 
 
 def csv_line(cells: Iterable[str]) -> str:
-    line, row = io.StringIO(), list(cells)
-    indented = any(cell.startswith(" ") for cell in row)  # reading skips spaces outside quotes
+    line, row = io.StringIO(), [cell and guarded(cell) for cell in cells]
+    indented = any(cell[0] == " " for cell in filter(None, row))  # reading skips spaces outside quotes
     csv.writer(line, quoting=csv.QUOTE_ALL if indented else csv.QUOTE_MINIMAL).writerow(row)
     return line.getvalue()

@@ -1,12 +1,11 @@
 """What is wrong with a task or a tasks file, in words for its author."""
 
 from collections.abc import Container
-from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from benchmark.grading.answers import quoted
+from models_registry.files.quoting import printable
 
 MOST_CHARACTERS = 300
 PLAINER = {
@@ -34,14 +33,6 @@ WANTED = {
 }
 
 
-class Unreadable(ValueError):
-    """Nothing from this place on can be trusted."""
-
-    def __init__(self, message: str, place: str = "") -> None:
-        super().__init__(message)
-        self.place = place
-
-
 class Invalid(ValueError):
     """What is wrong with one task, by column or field; under "" if it is the task as a whole."""
 
@@ -53,17 +44,8 @@ class Invalid(ValueError):
 
 
 def sentence(said: str) -> str:
-    said = printable(said)
+    said = printable(said, MOST_CHARACTERS)
     return said if said.endswith((".", "?", "…")) else f"{said}."
-
-
-def printable(text: str) -> str:
-    cut = text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]}…"
-    return "".join(character if character.isprintable() else " " for character in cut)
-
-
-def shown(value: Any) -> str:
-    return quoted(printable(str(value)).strip())
 
 
 def by_column(error: ValidationError, fields: Container[str]) -> dict[str, str]:

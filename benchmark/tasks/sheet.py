@@ -10,8 +10,9 @@ from benchmark.tasks import documents
 from benchmark.tasks.cells import entries, flag, number, whole_number
 from benchmark.tasks.problems import Invalid
 from benchmark.tasks.spec import TaskSpec
+from models_registry.files.syntax import json_in
 
-__all__ = ["COLUMNS", "Invalid", "cells_of", "task_from"]
+__all__ = ["COLUMNS", "Invalid", "cells_in", "cells_of", "task_from"]
 
 COLUMNS = (
     *("id", "task_class", "instruction", "material", "request", "size", "max_output_tokens", "agent"),
@@ -22,12 +23,15 @@ NEEDS_JSON = re.compile(r"^\[|[|\n]")
 
 
 def cells_of(task: TaskSpec) -> dict[str, str]:
+    return cells_in(task.document())
+
+
+def cells_in(document: dict[str, Any]) -> dict[str, str]:
     """Has every column."""
-    document = task.document()
-    values = document | document["check"] | {"check": task.check.kind}
-    if task.check.kind in documents.JSON_KINDS:
+    values = document | document["check"] | {"check": document["check"]["kind"]}
+    if values["check"] in documents.JSON_KINDS:
         values["expected"] = json.dumps(values["expected"], ensure_ascii=False)
-    return {column: cell_of(values.get(column, "")) for column in COLUMNS}
+    return {column: cell_of(values[column]) if column in values else "" for column in COLUMNS}
 
 
 def cell_of(value: Any) -> str:
@@ -71,7 +75,7 @@ def task_from(
 def value_of(text: str, column: str, kind: str, decimal_commas: bool) -> Any:
     match column, kind:
         case ("request", _) | ("expected", "json" | "schema" | "tool_call" | "all"):
-            return documents.parsed(text.strip())
+            return json_in(text.strip())
         case ("expected" | "tolerance", "numeric"):
             return number(text, decimal_commas)
         case ("expected", "contains") | ("choices" | "forbidden", _):

@@ -19,7 +19,7 @@ from benchmark.grading.values import as_indented_text, as_text
 from models_registry.adapters.base import ChatBody
 from models_registry.prices import MAX_TOKENS
 from routing.execution.chat import Chat
-from routing.options import Strict, TaskClassName
+from routing.validation import Strict, TaskClassName
 
 LIMITS = ("max_completion_tokens", "max_tokens")
 # Only what shapes the answer is sent. Other fields can pick a model, a price or a length past fence and cap.

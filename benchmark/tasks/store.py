@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 from typing import TypeVar
 
 import msgspec
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from benchmark import suite
 from benchmark.grading import checks
@@ -19,15 +21,18 @@ from benchmark.results.tally import tallies
 from benchmark.tasks.spec import TaskSpec
 from models_registry.models import Score
 from routing.execution.chat import Chat
+from routing.ledger import sql
 from routing.scoring.tokens import text_tokens
 
 Item = TypeVar("Item")
 
 OVERTAKEN = "Someone else changed these tasks meanwhile, so nothing was saved. Reload to see their change."
 BATCH = 500
+ENCODER = json.JSONEncoder(ensure_ascii=False)
 EXCERPT_CHARACTERS = 160
 OPEN_ANSWER_TOKENS = 250
 WRAPPING_TOKENS = 20
+COLUMNS = [each.name for each in Task._meta.fields if each.name not in ("id", "created_at")]
 OPEN_CHECKS = (checks.Contains, checks.Regex, checks.JsonSchema, checks.Code, checks.Rubric, checks.All)
 
 
@@ -46,7 +51,7 @@ def row_for(spec: TaskSpec, task_set: str = TaskSet.OWN) -> Task:
     closed = not isinstance(spec.check, OPEN_CHECKS)
     answer_tokens = WRAPPING_TOKENS + text_tokens(str(spec.check.expected)) if closed else OPEN_ANSWER_TOKENS
     return Task(
-        task_set=task_set,
+        task_set=str(task_set),
         task_class=spec.task_class,
         name=spec.id,
         suite_version=suite.VERSION if task_set == TaskSet.STANDARD else "",
@@ -61,8 +66,12 @@ def row_for(spec: TaskSpec, task_set: str = TaskSet.OWN) -> Task:
         answer_tokens=min(answer_tokens, spec.output_limit() or answer_tokens),
         output_limit=spec.output_limit(),
         judged=bool(checks.rubric_of(spec.check)),
-        document=json.dumps(spec.document(), ensure_ascii=False),
+        document=document_of(spec),
     )
+
+
+def document_of(spec: TaskSpec) -> str:
+    return ENCODER.encode(spec.document())
 
 
 def excerpt(spec: TaskSpec) -> str:
@@ -81,11 +90,12 @@ def compare(specs: list[TaskSpec]) -> Difference:
     difference = Difference()
     for spec in specs:
         pk, agent, document = known.get((spec.task_class, spec.id), (None, "", ""))
-        row = row_for(spec.model_copy(update={"agent": agent}) if agent and not spec.agent else spec)
-        if row.document == document:
+        if agent and not spec.agent:
+            spec = spec.model_copy(update={"agent": agent})
+        if pk and document_of(spec) == document:
             difference.unchanged += 1
             continue
-        difference.rows.append(row)
+        difference.rows.append(row_for(spec))
         if pk:
             difference.replaced[pk] = spec.task_class
     return difference
@@ -100,9 +110,16 @@ def save(difference: Difference) -> None:
         if retired < len(difference.replaced):
             raise ValidationError(OVERTAKEN)
         try:
-            Task.objects.bulk_create(difference.rows, BATCH)
+            insert(difference.rows)
         except IntegrityError:
             raise ValidationError(OVERTAKEN) from None
+
+
+def insert(rows: list[Task]) -> None:
+    """`bulk_create` would take as long as all the rest of an import. The rows do not learn their keys."""
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    values = attrgetter(*COLUMNS)
+    sql.insert(Task, ("created_at", *COLUMNS), ((now, *values(row)) for row in rows))
 
 
 def remove(task_class: str, name: str | None = None) -> None:
@@ -133,6 +150,10 @@ def listed(task_set: str, task_class: str | None = None) -> QuerySet[Task]:
         install_suite(name for name in suite.CLASSES if not task_class or name == task_class)
     tasks = Task.of(task_set).order_by("task_class", "name")
     return tasks.filter(task_class=task_class) if task_class else tasks
+
+
+def documents_of(tasks: QuerySet[Task]) -> Iterator[str]:
+    return tasks.values_list("document", flat=True).iterator()
 
 
 def install_suite(task_classes: Iterable[str]) -> None:

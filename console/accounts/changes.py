@@ -11,11 +11,13 @@ from django.db import transaction
 from console.accounts.models import ApiKey, Change, User
 from console.fleet.models import DetachedGateway
 from models_registry.models import Alias, Model, Provider, Revision
-from routing.models import Budget, RoutingSettings
+from routing.models import Budget, Capture, RoutingSettings
 from routing.policies.models import Policy
 
 State = dict[str, Any]
-Logged = Provider | Model | Alias | RoutingSettings | Policy | Budget | User | ApiKey | DetachedGateway
+Logged = (
+    Provider | Model | Alias | RoutingSettings | Policy | Budget | Capture | User | ApiKey | DetachedGateway
+)
 
 BLANK: tuple[object, ...] = (None, "", [])
 STALE = "Someone else changed this after you opened it, so nothing was saved. Reload to see their change."
@@ -29,20 +31,26 @@ def writing() -> Iterator[None]:
 
 
 def record(actor: str, action: str, subject: str, before: State, after: State) -> None:
+    if change := entry(actor, action, subject, before, after):
+        change.save()
+
+
+def entry(actor: str, action: str, subject: str, before: State, after: State) -> Change | None:
     changed = [
         name
         for name in after | before
         if before.get(name) != after.get(name)
         and not (before.get(name) in BLANK and after.get(name) in BLANK)
     ]
-    if changed:
-        Change.objects.create(
-            actor=actor,
-            action=action,
-            subject=subject,
-            before={name: before[name] for name in changed if name in before},
-            after={name: after[name] for name in changed if name in after},
-        )
+    if not changed:
+        return None
+    return Change(
+        actor=actor,
+        action=action,
+        subject=subject,
+        before={name: before[name] for name in changed if name in before},
+        after={name: after[name] for name in changed if name in after},
+    )
 
 
 def save(actor: str, row: Logged, expected_version: str | None = None) -> None:
@@ -56,6 +64,14 @@ def save(actor: str, row: Logged, expected_version: str | None = None) -> None:
         if isinstance(row, Alias):
             refuse_if_policies_need_it()
         record(actor, "changed" if before else "added", subject(row), before, row.state())
+
+
+def add_models(actor: str, rows: list[Model]) -> None:
+    """Many at once, which the caller has validated."""
+    with writing():
+        Model.objects.bulk_create(rows, 500)
+        entries = [entry(actor, "added", subject(row), {}, row.state()) for row in rows]
+        Change.objects.bulk_create(filter(None, entries), 500)
 
 
 def delete(actor: str, row: Logged) -> None:

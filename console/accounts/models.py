@@ -117,3 +117,13 @@ class Change(models.Model):
 
     def differences(self) -> list[tuple[str, Any, Any]]:
         return [(name, self.before.get(name), self.after.get(name)) for name in self.after | self.before]
+
+
+class Fingerprint(models.Model):
+    """Of one of the install's keys."""
+
+    name = models.CharField(primary_key=True, max_length=20)
+    digest = models.CharField(max_length=32)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,6 +1,7 @@
 """What an admin should look at, the most urgent first."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from math import ceil
 from typing import Literal, NamedTuple
@@ -9,11 +10,13 @@ from django.template.defaultfilters import date
 from django.urls import reverse
 
 from benchmark import suite
-from benchmark.models import Task, TaskSet
-from console.actions import budgets, gateways, models, prospects
-from console.actions.routing import snapshot_at
+from benchmark.models import Run, Task, TaskSet
+from benchmark.trends.flags import open_flags
+from benchmark.trends.models import Delivery, Trigger
+from console.actions import budgets, gateways, models, prospects, releases
+from console.actions.routing import current_snapshot
 from models_registry import health
-from models_registry.models import Revision, Score
+from models_registry.models import Score
 from models_registry.money import dollars
 from models_registry.words import counted, some
 from routing.execution.limits import ADJECTIVES, owner
@@ -40,13 +43,17 @@ class Item(NamedTuple):
 
 def items(period: Period, classes: dict[str, Sums]) -> list[Item]:
     """`classes` holds the period's totals."""
-    known = snapshot_at(Revision.current())
+    known = current_snapshot()
     kinds = (
         providers_down(known),
         gateways_in_trouble(),
         budgets_nearly_spent(),
         reported_below_bar(known, classes),
+        flagged_models("worse", "bad"),
+        flagged_models("slower", "warn"),
+        remeasurement_in_trouble(),
         retiring_models(),
+        lapsing_releases(),
         evidence_going_stale(known),
         grades_to_confirm(),
         spend_with_no_class(classes),
@@ -106,6 +113,33 @@ def reported_below_bar(known: Snapshot, classes: dict[str, Sums]) -> Iterator[It
             yield Item("bad", "Quality", text, "League table", reverse("league", query={"class": name}))
 
 
+def flagged_models(kind: str, level: Literal["bad", "warn"]) -> Iterator[Item]:
+    """One item a model, so that a model that slipped in every class does not hide the others."""
+    by_family = defaultdict(list)
+    for flag in open_flags().filter(kind=kind):
+        by_family[flag.family].append(flag)
+    for family, (newest, *others) in by_family.items():
+        also = sorted({flag.task_class for flag in others} - {newest.task_class})
+        text = newest.sentence + (f" Also in {some(also)}." if also else "")
+        url = reverse("trends", query={"class": newest.task_class, "model": family})
+        yield Item(level, kind.capitalize(), text, "Trend", url)
+
+
+def remeasurement_in_trouble() -> Iterator[Item]:
+    url = reverse("remeasurement")
+    if families := sorted({each.family for each in Trigger.objects.filter(waiting=True, needs__gt=0)}):
+        text = f"Measuring {some(families)} again does not fit what is left of this month's cap."
+        yield Item("warn", "Cap", text, "Re-measurement", url)
+    latest = Run.objects.filter(renewal__isnull=False).exclude(status__in=Run.OPEN).first()
+    measuring = Run.objects.filter(replay=None).exclude(status=Run.Status.FAILED)
+    if latest and latest.status == Run.Status.FAILED and not measuring.filter(pk__gt=latest.pk).exists():
+        text = f"Run {latest.pk}, which was to renew scores, failed."
+        yield Item("warn", "Run", text, "See why", reverse("run", args=[latest.pk]))
+    delivery = Delivery.objects.filter(tries__gt=0, flag__in=open_flags()).order_by("flag").last()
+    if delivery and delivery.error:
+        yield Item("warn", "Webhook", f"A flag has not reached the webhook. {delivery.error}", "Webhook", url)
+
+
 def retiring_models() -> Iterator[Item]:
     for model in models.retiring()[:MOST_OF_A_KIND]:
         text = f"{model} {'retired' if model.retired else 'retires'} on {date(model.retires_on, 'j M Y')}."
@@ -116,6 +150,11 @@ def retiring_models() -> Iterator[Item]:
             "Models",
             reverse("models", query={"q": model.key}),
         )
+
+
+def lapsing_releases() -> Iterator[Item]:
+    for text in releases.notices(STALE_NOTICE_DAYS):
+        yield Item("warn", "Release", text, "Agents", reverse("agents"))
 
 
 def evidence_going_stale(known: Snapshot) -> Iterator[Item]:

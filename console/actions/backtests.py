@@ -9,9 +9,8 @@ from console.accounts import changes
 from console.accounts.models import Change
 from console.actions import policies
 from console.actions.drafts import Draft, PolicyEdit, PolicySwitch, SettingsEdit
-from console.actions.routing import snapshot_at
+from console.actions.routing import current_snapshot
 from console.backtests.models import Backtest
-from models_registry.models import Revision
 from routing import snapshot
 from routing.backtest.comparison import Terms
 from routing.ledger.queries import DEFAULT_DAYS
@@ -76,7 +75,7 @@ def save(actor: str, backtest: Backtest) -> None:
 
 
 def is_outdated(backtest: Backtest) -> bool:
-    return backtest.basis != digest(snapshot_at(Revision.current()))
+    return backtest.basis != digest(current_snapshot())
 
 
 def digest(known: Snapshot) -> str:

@@ -59,7 +59,7 @@ class PolicyEdit(Struct, tag="policy"):
     def apply(self, actor: str) -> None:
         policy = stored_policy(self.pk) if self.pk else Policy()
         policy.name = self.name
-        changes.save(actor, policies.draft(policy, self.rule), self.version)
+        policies.save(actor, policies.draft(policy, self.rule), self.version)
 
 
 class PolicySwitch(Struct, tag="policy_switch"):

@@ -1,6 +1,5 @@
 """The evidence file."""
 
-import json
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -9,13 +8,14 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from pydantic import BeforeValidator, Field, field_validator
 
+from benchmark.trends import flags
 from console.accounts import changes
-from console.actions import problems
+from console.actions import problems, uploads
 from models_registry import names, priors
 from models_registry.models import Model, Score
 from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS
-from routing.options import Name, Share, Strict, SuiteVersion, TaskClassName, lower_case
+from routing.validation import Name, Share, Strict, SuiteVersion, TaskClassName, lower_case
 
 IDENTITY = ("task_class", "family", "source", "suite_version", "measured_on", "run")
 FIGURES = ("quality", "tasks", "tokens", "latency_ms_p95", "cost_per_success_usd", "measured_since")
@@ -56,15 +56,7 @@ class EvidenceFile(Strict):
 
 
 def import_scores(actor: str, raw: bytes, published: bool) -> list[Score]:
-    try:
-        document = json.loads(problems.within_limit(raw))
-    except (ValueError, RecursionError) as error:
-        raise ValidationError(f"The file is not valid JSON: {error}.") from None
-    if not isinstance(document, dict):
-        raise ValidationError('The file must hold one object: {"scores": [...]}.')
-    with problems.at():
-        entries = EvidenceFile.model_validate(document).scores
-
+    entries = uploads.from_json(raw, EvidenceFile).scores
     with changes.writing():
         known = set(Model.objects.values_list("family", flat=True))
         families = {name: name if name in known else family_of(name) for name in {e.model for e in entries}}
@@ -90,6 +82,8 @@ def import_scores(actor: str, raw: bytes, published: bool) -> list[Score]:
         )
         before, after = ({label(s): figures(s) for s in each} for each in (replaced, scores.values()))
         changes.record(actor, "imported", "evidence", before, after)
+        for source, task_class in {(score.source, score.task_class) for score in scores.values()}:
+            flags.review(source, task_class)
     return given
 
 

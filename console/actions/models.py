@@ -20,6 +20,11 @@ from routing.scoring.request import Request
 
 
 def save_model(actor: str, model: Model, edited: Iterable[str], version: str | None = None) -> None:
+    settle(model, edited)
+    changes.save(actor, model, version)
+
+
+def settle(model: Model, edited: Iterable[str]) -> None:
     """Discovery leaves the `edited` fields alone from now on. A blank tier or family is derived again."""
     overrides = {*model.overrides, *edited}.intersection(Model.EDITABLE)
     overrides -= {
@@ -27,7 +32,6 @@ def save_model(actor: str, model: Model, edited: Iterable[str], version: str | N
     }
     model.overrides = sorted(overrides)
     model.follow_sources()
-    changes.save(actor, model, version)
 
 
 def reset_model(actor: str, model: Model) -> None:

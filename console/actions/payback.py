@@ -25,7 +25,7 @@ class Payback:
     @property
     def days_to_go(self) -> int | None:
         owed = self.spent_ever - self.saved_ever
-        return -(-owed // self.saved_a_day) if owed > 0 < self.saved_a_day else None
+        return -(-owed // self.saved_a_day) if owed > 0 and self.saved_a_day > 0 else None
 
 
 def payback(period: Period) -> Payback:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from console.accounts import changes
 from console.accounts.models import ApiKey
-from console.actions import problems
+from console.actions import moves, problems
 from routing import snapshot
 from routing.policies.models import Policy
 from routing.policies.rule import Rule
@@ -25,15 +25,20 @@ def draft(policy: Policy, rule: dict[str, Any]) -> Policy:
     return policy
 
 
+def save(actor: str, policy: Policy, version: str | None = None) -> None:
+    with moves.accounted_for(actor):
+        changes.save(actor, policy, version)
+
+
 def switch(actor: str, policy: Policy, on: bool) -> None:
-    with changes.writing():
+    with moves.accounted_for(actor):
         policy.refresh_from_db()
         policy.enabled = on
         changes.save(actor, policy)
 
 
 def move(actor: str, policy: Policy, steps: int) -> None:
-    with changes.writing():
+    with moves.accounted_for(actor):
         names = [each.name for each in Policy.objects.all()]
         place = names.index(policy.name)
         names.insert(max(place + steps, 0), names.pop(place))

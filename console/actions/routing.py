@@ -2,6 +2,7 @@ import time
 from functools import lru_cache
 from typing import Any
 
+from django.db import transaction
 from msgspec.structs import replace
 
 from console.accounts import changes
@@ -23,6 +24,10 @@ def change_settings(actor: str, patch: dict[str, Any], version: str | None = Non
         settings = RoutingSettings.load()
         settings.document = settings.options.patched(patch).model_dump()
         changes.save(actor, settings, version)
+        if "remeasure" in patch:
+            from console.actions.remeasuring import stop_if_over_the_cap  # slow to import
+
+            transaction.on_commit(stop_if_over_the_cap)
     return settings
 
 
@@ -38,3 +43,7 @@ def check(chat_request: bytes, hints: dict[str, Any], key: Key) -> Record:
 @lru_cache(maxsize=1)
 def snapshot_at(revision: int) -> Snapshot:
     return snapshot.build()
+
+
+def current_snapshot() -> Snapshot:
+    return snapshot_at(Revision.current())

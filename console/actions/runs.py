@@ -21,8 +21,9 @@ def start(actor: str, estimate: Estimate) -> Run:
             terms=msgspec.to_builtins(order),
             started_by=actor,
             estimate=estimate.most,
-            planned=estimate.attempts if order.plan == "full" else None,
+            planned=None if order.plan == "prove" else estimate.attempts,
         )
+        estimate.store(run)
         terms = {name: value for name, value in run.terms.items() if name != "cap"}
         changes.record(actor, "started", str(run), {}, {"cap_usd": to_usd(order.cap)} | terms)
     queue(run.pk)

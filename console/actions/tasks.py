@@ -10,7 +10,7 @@ from benchmark.tasks import files, sheet, store
 from benchmark.tasks.spec import TaskSpec
 from console.accounts import changes
 from models_registry.models import Score
-from models_registry.words import counted, some
+from models_registry.words import MOST_NAMED, counted, some
 from routing.models import RoutingSettings
 from routing.scoring.bound import more_tasks_needed
 from routing.scoring.evidence import LEAST_REFERENCE_TASKS, SHARE_OF_REFERENCE
@@ -89,7 +89,7 @@ def import_tasks(actor: str, seen: Preview) -> None:
         raise ValidationError({problem.place or NON_FIELD_ERRORS: problem.message for problem in problems})
     with changes.writing():
         store.save(seen.difference)
-        changed = [str(row) for row in seen.difference.rows]
+        changed = [str(row) for row in seen.difference.rows[: MOST_NAMED + 1]]
         after = {"tasks": some(changed), "count": seen.summary} if changed else {}
         changes.record(actor, "imported", "tasks", {}, after)
 
@@ -109,7 +109,7 @@ def save_task(actor: str, spec: TaskSpec, old: Task | None) -> Task:
             versions = Task.objects.filter(task_set=TaskSet.OWN, task_class=old.task_class, name=old.name)
             versions.update(task_class=row.task_class, name=row.name)
         changes.record(actor, "changed" if old else "added", f"task {row}", state(old), state(row))
-    return row
+        return Task.of(TaskSet.OWN).get(task_class=row.task_class, name=row.name)
 
 
 def state(task: Task | None) -> changes.State:

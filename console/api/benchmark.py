@@ -6,6 +6,7 @@ from benchmark import suite
 from benchmark.models import Run
 from benchmark.results import league, review
 from benchmark.runs.estimate import Estimate
+from benchmark.trends.models import Trigger
 from console.api.documents import Document, key, usd
 from console.api.shapes import benchmark as shapes
 
@@ -93,6 +94,7 @@ def run(found: Run) -> shapes.Run:
         "spent_usd": usd(found.spent),
         "calls": found.calls,
         "started_at": found.created_at,
+        "why": [each.sentence for each in Trigger.objects.filter(renewal__run=found)],
         "ended_at": found.ended_at,
         "notes": found.notes,
         "classes": [outcome(each) for each in found.report],

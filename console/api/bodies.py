@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from pydantic import BaseModel, Field, model_validator
 
 from console.api.shapes.base import about
-from console.gateway.errors import GatewayError
+from console.gateway.errors import GatewayError, Headers
 from console.gateway.hints import CheckHints
 from models_registry.prices import MAX_TOKENS
 
@@ -87,3 +87,8 @@ CHECK = described(
         "routing": {"task_class": "summarising", "input_tokens": 1000, "output_tokens": 500},
     },
 )
+
+
+def headers_of(request: HttpRequest) -> Headers:
+    """As ASGI has them."""
+    return [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]

@@ -9,14 +9,14 @@ from console.api.questions import Question
 from console.api.shapes import report as shapes
 from console.api.shapes.decisions import Brief, Executed
 from console.gateway.errors import GatewayError
-from routing.ledger import queries, search
+from routing.ledger import busiest, queries, search
 from routing.ledger.queries import Period, Sums
 from routing.ledger.record import Reader, Record, read, skim
 from routing.ledger.waterfall import Waterfall
 
 BREAKDOWNS = ("task_class", "model", "agent", "mode")
 DEFAULT_LIMIT = 50
-PAGE = 500
+PAGE = 2000
 
 
 def report(question: Question) -> shapes.Report:
@@ -35,7 +35,7 @@ def report(question: Question) -> shapes.Report:
             "changed": sums["shadow_changed"],
             "saving_usd": usd(sums["shadow_saving"]),
         },
-        "breakdowns": {name: breakdown(period, name) for name in dimensions},
+        "breakdowns": {name: breakdown(period, name, name == question.group_by) for name in dimensions},
         "decisions": list(briefs(question, period, limit))
         if question.brief
         else [documents.executed(record) for record in records(question, period, limit, read)],
@@ -68,10 +68,11 @@ def records(question: Question, period: Period, limit: int | None, reader: Reade
     return islice(paged(question.before or ""), limit)
 
 
-def breakdown(period: Period, dimension: str) -> list[shapes.Totals]:
+def breakdown(period: Period, dimension: str, whole: bool = True) -> list[shapes.Totals]:
+    groups = queries.breakdown(period, dimension) if whole else busiest.breakdown(period, dimension)
     return [
         {dimension: value or None, **totals(sums)}  # type: ignore[misc]
-        for value, sums in queries.breakdown(period, dimension).items()
+        for value, sums in groups.items()
     ]
 
 

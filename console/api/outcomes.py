@@ -1,10 +1,9 @@
 """Hands a caller's outcome to the ledger, and says what became of it."""
 
-from console.actions.routing import snapshot_at
+from console.actions.routing import current_snapshot
 from console.api.bodies import Outcome
 from console.api.shapes.decisions import Judged
 from console.gateway.errors import GatewayError
-from models_registry.models import Revision
 from models_registry.prices import Usage
 from routing.ledger import outcomes
 
@@ -26,7 +25,7 @@ def report(decision_id: str, key: str, said: Outcome) -> Judged:
 
 def resolved(name: str) -> tuple[str, tuple[str, ...]]:
     """An alias becomes its model's ID. With it come that model's names, if it has a price now."""
-    known = snapshot_at(Revision.current())
+    known = current_snapshot()
     model = known.models.get(known.names.get(name, ""))
     if model is None:
         return name, ()

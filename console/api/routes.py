@@ -10,9 +10,9 @@ from benchmark.results.league import League
 from console.accounts.roles import ADMINS, CALLERS, READERS
 from console.actions import budgets, problems, signals
 from console.actions import routing as actions
-from console.api import benchmark, bodies, control, documents, errors, ledger, outcomes
+from console.api import benchmark, bodies, control, documents, errors, ledger, outcomes, trends
 from console.api.access import allow, asker
-from console.api.bodies import Outcome, body_of
+from console.api.bodies import Outcome, body_of, headers_of
 from console.api.documents import Document
 from console.api.openapi import Api, gives
 from console.api.questions import Question
@@ -20,6 +20,7 @@ from console.api.shapes.benchmark import Benchmark
 from console.api.shapes.control import Budget, Budgets, Signal, Signals
 from console.api.shapes.decisions import Checked, Executed, Judged
 from console.api.shapes.report import Report, Totals
+from console.api.shapes.trends import History, Measurement
 from console.api.tables import as_csv
 from console.downloads import abandoned
 from console.gateway import hints, parsing
@@ -92,8 +93,7 @@ def outcome(request: HttpRequest, decision_id: str) -> HttpResponse:
 @api.post("/routing/check", openapi_extra=bodies.CHECK, **gives(Checked, "Check a decision", "Decisions"))
 def check(request: HttpRequest, format: Format = "json") -> HttpResponseBase:
     """The decision for a chat request. Nothing is called or recorded. As CSV: its candidates."""
-    headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
-    record = actions.check(body_of(request), hints.from_headers(headers), asker(request).key)
+    record = actions.check(body_of(request), hints.from_headers(headers_of(request)), asker(request).key)
     return with_candidates(documents.checked(record), format)
 
 
@@ -142,6 +142,17 @@ def league(request: HttpRequest, task_class: str = "", format: Format = "json") 
     if format == "csv":
         return as_csv("league", benchmark.COLUMNS, benchmark.flat_rows(League().tables(task_class)))
     return as_json(benchmark.overview(task_class))
+
+
+@api.get("/benchmark/history", **gives(History, "Every score over time, and the open flags", "Evidence"))
+def history(
+    request: HttpRequest, task_class: str = "", model: str = "", format: Format = "json"
+) -> HttpResponseBase:
+    """`model` is a family. As CSV: the scores."""
+    found = trends.history(task_class, model)
+    if format == "csv":
+        return as_csv("history", Measurement.__annotations__, found["scores"])
+    return as_json(found)
 
 
 def as_json(document: Document) -> HttpResponse:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
 
 from console.api.documents import Document
 from models_registry.spreadsheet import guarded
@@ -18,7 +19,7 @@ def as_csv(name: str, columns: Iterable[str], rows: Iterable[Document]) -> Strea
     return StreamingHttpResponse(
         chunks(tuple(columns), rows),
         content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
+        headers={"Content-Disposition": content_disposition_header(True, f"{name}.csv")},
     )
 
 
@@ -27,7 +28,7 @@ def chunks(columns: Sequence[str], rows: Iterable[Document]) -> Iterator[str]:
     writer = csv.writer(text)
     writer.writerow(columns)
     for row in rows:
-        writer.writerow([cell(row[column]) for column in columns])
+        writer.writerow([None if (value := row[column]) is None else cell(value) for column in columns])
         if text.tell() >= CHUNK:
             yield text.getvalue()
             text.seek(0)
@@ -36,8 +37,8 @@ def chunks(columns: Sequence[str], rows: Iterable[Document]) -> Iterator[str]:
 
 
 def cell(value: Any) -> Any:
-    if isinstance(value, list):
-        return cell(", ".join(value))
+    if isinstance(value, str):
+        return guarded(value)
     if isinstance(value, Decimal):
         return f"{value:f}"
-    return guarded(value) if isinstance(value, str) else value
+    return cell(", ".join(value)) if isinstance(value, list) else value

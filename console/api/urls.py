@@ -6,6 +6,9 @@ from django.urls import path, re_path
 from django.views.decorators.http import require_POST, require_safe
 
 from console.api.access import needs_a_readers_key
+from console.api.bodies import body_of
+from console.gateway import parsing
+from console.gateway.errors import GatewayError
 
 
 @require_safe
@@ -17,6 +20,11 @@ def docs(request: HttpRequest) -> HttpResponse:
 @needs_a_readers_key
 @require_POST
 def mcp(request: HttpRequest) -> HttpResponse:
+    try:
+        parsing.decode(body_of(request))  # for its limits: the SDK would build whatever it is sent
+    except GatewayError as error:
+        if error.code != "invalid_json":  # JSON-RPC has its own answer to that
+            raise
     from console.api.mcp.transport import answer  # large and slow to import, and mostly not needed
 
     return answer(request)

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from console.cli import accounts, benchmark, demo, files, gateway, serve, tasks
+from console.cli import accounts, backup, benchmark, demo, files, gateway, roles, serve, tasks
 
 
 @click.group(
@@ -15,7 +15,8 @@ def pointsman() -> None:
     """Routes LLM calls to the cheapest model that is proven good enough. State lives in POINTSMAN_HOME."""
 
 
-pointsman.add_command(gateway.gateway)
+for command in (gateway.gateway, *roles.COMMANDS, *backup.COMMANDS):
+    pointsman.add_command(command)
 
 
 def main() -> None:

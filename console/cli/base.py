@@ -1,6 +1,5 @@
 """What every command needs first."""
 
-import fcntl
 import getpass
 import os
 from collections.abc import Iterator
@@ -12,18 +11,32 @@ import click
 @contextmanager
 def prepared(settings_module: str = "console.settings") -> Iterator[str]:
     """Prepares the database, gives the actor for the change log, and turns failures into one line."""
-    import django
+    with one_line_failures():
+        set_up(settings_module)
+        from console.accounts import fingerprints
+
+        migrate()
+        fingerprints.check()
+        yield actor()
+
+
+def set_up(settings_module: str = "console.settings") -> None:
+    from console.startup import load_django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
+    load_django()
+
+
+@contextmanager
+def one_line_failures() -> Iterator[None]:
     from django.core.exceptions import ImproperlyConfigured, ValidationError
     from django.db import DatabaseError
 
     from console.actions import problems
 
-    os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
     os.umask(0o077)
     try:
-        django.setup()
-        migrate()
-        yield f"{system_user()} (command line)"
+        yield
     except ValidationError as error:
         raise click.ClickException(problems.one_line(error)) from None
     except (ImproperlyConfigured, DatabaseError, OSError, UnicodeError) as error:
@@ -36,14 +49,21 @@ def migrate() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from console import locks
+    from console.backup import occupancy
     from routing.ledger.load import roll_up_if_missing
 
-    with (settings.HOME / "migrate.lock").open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    with locks.held(locks.MIGRATING, wait=True):
+        occupancy.refuse_another_programs()
+        occupancy.refuse_to_leave_data_behind(settings.HOME)
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
         roll_up_if_missing()
+
+
+def actor() -> str:
+    return f"{system_user()} (command line)"
 
 
 def system_user() -> str:

@@ -1,11 +1,14 @@
 """The commands that start and follow runs, and print league tables."""
 
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from console.cli.base import prepared
+
+if TYPE_CHECKING:
+    from benchmark.runs.estimate import Estimate
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -21,13 +24,19 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+cap_option = click.option(
+    "--cap", "cap_usd", required=True, type=usd, metavar="USD", help="The most that it may spend."
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the estimate and start nothing.")
+
+
 @click.group()
 def benchmark() -> None:
     """Measure models, under a hard cap."""
 
 
 @benchmark.command("run")
-@click.option("--cap", "cap_usd", required=True, type=usd, metavar="USD", help="The most that it may spend.")
+@cap_option
 @click.option("--plan", type=click.Choice(["prove", "full"]), default="prove", show_default=True)
 @click.option(
     "--tasks", "task_set", type=click.Choice(["own", "standard"]), help="Your own, if you have any."
@@ -41,24 +50,55 @@ def benchmark() -> None:
 )
 @click.option("--judge", metavar="MODEL", help="It grades rubrics. By default, the strongest of the models.")
 @click.option("--limit", type=click.IntRange(1), help="Use only so many tasks of each class.")
-@click.option("--dry-run", is_flag=True, help="Print the estimate and start nothing.")
+@dry_run_option
 @json_option
 def run(dry_run: bool, as_json: bool, **options: Any) -> None:
     """Start a run and wait for its end. Ctrl-C cancels it, and keeps what was measured."""
     with prepared() as actor:
         from benchmark.runs.estimate import estimate
         from benchmark.runs.ordering import order_for
-        from console.actions import runs
-        from console.cli import following, printing
 
-        planned = estimate(order_for(**options))
-        if dry_run or not (as_json or planned.refusal):
-            printing.show_estimate(planned, as_json)
-        if dry_run and planned.refusal:
-            raise click.ClickException(planned.refusal)
-        if not dry_run:
-            started = runs.start(actor, planned)
-            following.follow(started, as_json, on_interrupt=lambda: runs.cancel(actor, started))
+        carry_out(actor, estimate(order_for(**options)), dry_run, as_json)
+
+
+@benchmark.command("replay")
+@click.argument("agent")
+@click.option("--models", required=True, type=names, metavar="A,B", help="The candidates.")
+@cap_option
+@click.option("--margin", type=float, metavar="POINTS", help="How much worse is still safe. By default, 3.")
+@click.option("--judge", metavar="MODEL", help="Or `none`. By default, the strongest model involved.")
+@click.option(
+    "--checks",
+    "checks_file",
+    type=click.File(encoding="utf-8-sig"),
+    help="The agent's checks, as a JSON list. By default, those of its last replay.",
+)
+@click.option("--recorded", metavar="MODEL", help="By default, a release's backup or the most used.")
+@click.option("--limit", type=click.IntRange(1, 10**6), help="Use only so many conversations.")
+@dry_run_option
+@json_option
+def replay(agent: str, checks_file: TextIO | None, dry_run: bool, as_json: bool, **options: Any) -> None:
+    """Replay AGENT's captured calls and golden set on other models, and wait for the verdicts."""
+    with prepared() as actor:
+        from benchmark.replay import checks
+        from benchmark.replay.ordering import estimate_for
+
+        its_checks = checks.from_text(checks_file.read()) if checks_file else checks.last_used(agent)
+        given = {name: value for name, value in options.items() if value is not None}
+        carry_out(actor, estimate_for(agent, checks=its_checks, **given), dry_run, as_json)
+
+
+def carry_out(actor: str, planned: "Estimate", dry_run: bool, as_json: bool) -> None:
+    from console.actions import runs
+    from console.cli import following, printing
+
+    if dry_run or not (as_json or planned.refusal):
+        printing.show_estimate(planned, as_json)
+    if dry_run and planned.refusal:
+        raise click.ClickException(planned.refusal)
+    if not dry_run:
+        started = runs.start(actor, planned)
+        following.follow(started, as_json, on_interrupt=lambda: runs.cancel(actor, started))
 
 
 @benchmark.command("follow")

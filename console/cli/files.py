@@ -26,12 +26,13 @@ def config() -> None:
 @config.command("apply")
 @file_argument
 @click.option("--dry-run", is_flag=True, help="Print the difference and change nothing.")
-def apply_config(file: BinaryIO, dry_run: bool) -> None:
+@click.option("--prune", is_flag=True, help="Also undo what FILE leaves out.")
+def apply_config(file: BinaryIO, dry_run: bool, prune: bool) -> None:
     """Change what FILE names, in one transaction, and print the difference."""
     with prepared() as actor:
         from console.actions import config
 
-        changes, warnings = config.apply(actor, content(file), dry_run)
+        changes, warnings = config.apply(actor, content(file), dry_run, prune)
     for change in changes:
         click.echo(str(change))
         for name, before, after in change.differences():

@@ -14,6 +14,7 @@ from benchmark.models import Run
 from benchmark.runs import lifecycle, progress
 from console import worker_process
 from console.api import benchmark as documents
+from console.cli import replay_report
 from console.cli.printing import print_json, show_report, spending
 from models_registry.words import counted
 
@@ -64,7 +65,9 @@ def follow(run: Run, as_json: bool, on_interrupt: Callable[[], None] | None = No
         click.echo("Cancelling. Calls in flight get a few seconds to finish.", err=True)
         on_interrupt()
         wait_for(run, stand_in, quiet=True)
-    if as_json:
+    if run.is_replay:
+        replay_report.show(run, as_json)
+    elif as_json:
         print_json(documents.run(run))
     else:
         show_report(run)
@@ -84,7 +87,7 @@ def wait_for(run: Run, stand_in: StandIn, quiet: bool) -> None:
             stand_in.step_in()
             time.sleep(LOOK_SECONDS)
             run.refresh_from_db()
-            attempts = run.attempts.count()
+            attempts = progress.attempts_made(run)
             text = f"Run {run.pk} is {run.status}: {counted(attempts, 'attempt')}, {spending(run)}"
             bar.update(task, description=text, completed=progress.share_done(run, attempts))
             if not (quiet or console.is_terminal) and time.monotonic() - said_at > PLAIN_PROGRESS_SECONDS:

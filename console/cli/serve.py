@@ -1,10 +1,12 @@
-import fcntl
+import os
 import resource
 import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import reduce
+from typing import TypeVar
 
 import click
 
@@ -14,15 +16,42 @@ DRAIN_SECONDS = 30
 BACKLOG = 4096
 
 
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def server_options(linger: int) -> Callable[[Command], Command]:
+    options = [
+        click.option("--host", default="127.0.0.1", show_default=True),
+        click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535)),
+        click.option(
+            "--workers", default=1, type=click.IntRange(1), help="Server processes. Several need REDIS_URL."
+        ),
+        click.option(
+            "--linger",
+            default=linger,
+            show_default=True,
+            type=click.IntRange(0, 3600),
+            help="Seconds after SIGTERM in which calls are still taken while /readyz says no.",
+        ),
+    ]
+    return lambda command: reduce(lambda so_far, option: option(so_far), reversed(options), command)
+
+
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
-@click.option(
-    "--workers", default=1, type=click.IntRange(1), help="Server processes. Several need REDIS_URL."
-)
-def serve(host: str, port: int, workers: int) -> None:
+@server_options(linger=0)
+def serve(host: str, port: int, workers: int, linger: int) -> None:
     """Serve the console and the gateway, with the worker and the scheduler."""
-    with prepared(), shared_state(workers), listen(host, port) as listener, background_work():
+    with prepared():
+        serve_beside(background_work(), host, port, workers, linger)
+
+
+def serve_beside(
+    children: AbstractContextManager[None], host: str, port: int, workers: int, linger: int
+) -> None:
+    from console.readiness import LINGER
+
+    os.environ[LINGER] = str(linger)
+    with shared_state(workers), listen(host, port) as listener, children:
         announce(host, listener.getsockname()[1])
         run(listener, workers)
 
@@ -31,11 +60,14 @@ def serve(host: str, port: int, workers: int) -> None:
 def background_work() -> Iterator[None]:
     from console.children import supervised
 
-    with (
-        supervised("console.writer_process", "ledger's writer"),
-        supervised("console.worker_process", "worker"),
-    ):
+    with ledger_writer(), supervised("console.worker_process", "worker", "worker", "scheduler"):
         yield
+
+
+def ledger_writer() -> AbstractContextManager[None]:
+    from console.children import supervised
+
+    return supervised("console.writer_process", "ledger's writer")
 
 
 @contextmanager
@@ -43,24 +75,50 @@ def shared_state(workers: int) -> Iterator[None]:
     """Without Redis a gateway's state is in its memory, so there must be only one."""
     from django.conf import settings
 
-    if settings.REDIS_URL:
-        import redis
+    from console import locks
+    from routing.ledger import spools
 
-        try:
-            redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=5).ping()
-        except (redis.RedisError, ValueError) as error:
-            raise click.ClickException(f"Redis at REDIS_URL cannot be used: {error}") from None
-    elif workers > 1:
+    check_redis()
+    if workers > 1 and not settings.REDIS_URL:
         raise click.ClickException("Several workers share their state through Redis. Set REDIS_URL.")
-    with (settings.HOME / "serve.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, (fcntl.LOCK_SH if settings.REDIS_URL else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            message = (
-                f"A server is already running on {settings.HOME}. Several need Redis: set REDIS_URL for each."
-            )
-            raise click.ClickException(message) from None
-        yield
+    try:
+        with locks.held(locks.SERVING, shared=bool(settings.REDIS_URL)):
+            # With no other server running, any other spool has been left behind.
+            warn_of(spools.unheard(settings.SPOOL_DIR, spools.SILENT_SECONDS if settings.REDIS_URL else 0))
+            if settings.REDIS_URL:
+                share_spend_so_far()
+            yield
+    except locks.Taken:
+        where = "this database" if settings.DATABASE_URL else settings.HOME
+        message = f"A server is already running on {where}. Several need Redis: set REDIS_URL for each."
+        raise click.ClickException(message) from None
+
+
+def share_spend_so_far() -> None:
+    """Or a new server would be ready, and yet refuse calls under a budget until its writer had started."""
+    from django.conf import settings
+
+    from routing.ledger.sharing import SharingWriter
+
+    SharingWriter(settings.SPOOL_DIR, settings.REDIS_URL).drain_until_shared()
+
+
+def check_redis() -> None:
+    from django.conf import settings
+
+    from console.readiness import redis_trouble
+
+    if settings.REDIS_URL and (trouble := redis_trouble(settings.REDIS_URL)):
+        raise click.ClickException(f"Redis at REDIS_URL cannot be used: {trouble}")
+
+
+def warn_of(machines: list[str]) -> None:
+    if machines:
+        click.echo(
+            f"Warning: the spool of {', '.join(machines)} may have records that the ledger lacks. Start a "
+            "server on its home, or run `pointsman drain` there.",
+            err=True,
+        )
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -89,6 +147,13 @@ def run(
     import uvicorn
     from uvicorn.supervisors import Multiprocess
 
+    from console.connection import Connection
+
+    class Workers(Multiprocess):
+        def terminate_all(self) -> None:
+            listener.close()  # or callers would queue on it, unanswered, once the workers had closed theirs
+            super().terminate_all()
+
     # Each stream holds two sockets, and the usual soft limit is 1,024.
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
@@ -100,6 +165,7 @@ def run(
         factory=True,
         workers=workers,
         lifespan="on",
+        http=Connection,
         ws="none",
         backlog=BACKLOG,
         log_config=None,
@@ -107,10 +173,11 @@ def run(
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=75,  # longer than clients and load balancers keep theirs
+        timeout_worker_healthcheck=60,  # on a busy machine a slow start is no reason to begin again
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     if workers > 1:
-        Multiprocess(config, sockets=[listener]).run()
+        Workers(config, sockets=[listener]).run()
         return
     server = uvicorn.Server(config)
     server.run([listener])

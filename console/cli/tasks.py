@@ -1,5 +1,6 @@
 """The commands that bring your own tasks in and out."""
 
+import gc
 import sys
 from typing import BinaryIO, Literal
 
@@ -20,11 +21,12 @@ def tasks() -> None:
 @click.option("--agent", default="", help="The agent whose fences apply to the tasks that name none.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, or every problem, and import nothing.")
 def import_tasks(file: BinaryIO, task_class: str, agent: str, dry_run: bool) -> None:
-    """Import the JSON, JSON Lines or CSV in FILE, all or none. A task replaces its namesake."""
+    """Import the JSON, JSON Lines, CSV or .xlsx in FILE, all or none. A task replaces its namesake."""
     with prepared() as actor:
         from benchmark.tasks.files import MAX_BYTES
         from console.actions import tasks
 
+        gc.set_threshold(100_000)  # all that is read is kept, so looking for garbage often is a waste
         preview = tasks.preview(file.read(MAX_BYTES + 1), task_class, agent)
         if dry_run:
             for problem in preview.reading.problems:
@@ -53,7 +55,7 @@ def export_tasks(format_: Literal["json", "jsonl", "csv"], task_class: str | Non
         if task_class and not rows.exists():
             raise click.ClickException(f"There are no tasks in a class “{task_class}”.")
         sys.stdout.buffer.writelines(
-            piece.encode() for piece in files.write((row.spec for row in rows.iterator()), format_)
+            piece.encode() for piece in files.write(store.documents_of(rows), format_)
         )
 
 

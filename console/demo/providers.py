@@ -123,7 +123,7 @@ def completion(body: ChatBody) -> Document:
         "id": f"simulated-{uuid.uuid4().hex}",
         "object": "chat.completion",
         "created": int(time.time()),
-        "model": chat.model,
+        "model": chat.model + TOYS[chat.model].version,
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": usage | {"total_tokens": sum(usage.values())},
     }

@@ -8,6 +8,7 @@ from random import Random
 
 from console.demo import callers, clock, workspace
 from console.demo.callers import APPS, HOUR
+from console.demo.cast import TOYS, UPDATED_CLASSIC
 from console.demo.providers import Fault, Providers
 from console.demo.traffic import Traffic
 from models_registry import health
@@ -16,6 +17,7 @@ from routing.snapshot import midnight
 
 DAYS = 30
 FOUNDED = 84  # days ago, so that the first run's scores are about to go stale
+LOOKED_AGAIN = 45  # days ago, at one model, which gives its trend a middle
 MEASURED = ("extraction", "classification", "retrieval_qa", "tool_use")
 JUDGED = ("summarising",)  # its grades are left for the newcomer to review
 OUTAGES = {(11, "sim-west"): range(9, 12), (3, "sim-west"): range(14, 16)}  # days ago, to the hours
@@ -34,6 +36,8 @@ def play(providers: Providers, say: Callable[[str], None]) -> None:
         say("Connecting simulated providers, and measuring their models on your own tasks")
         workspace.set_up(providers, sorted({app.key for app in APPS}))
         workspace.benchmark(20, plan="full", task_set="own")
+        past.set(now - LOOKED_AGAIN * DAY)
+        workspace.benchmark(20, plan="full", task_set="own", models=["toy-classic"])
 
         script = events(today)
         for days_ago in reversed(range(DAYS)):
@@ -73,15 +77,29 @@ def events(today: date) -> dict[int, tuple[str, Callable[[], None]]]:
             partial(benchmark, 40, plan="prove", classes=MEASURED + JUDGED),
         ),
         23: ("shadow mode", partial(apply, routing={"mode": "shadow"})),
+        21: (
+            "the calls of the agent that drafts letters are captured",
+            partial(workspace.capture, "letters"),
+        ),
         17: ("the router is switched on", partial(apply, routing={"mode": "on"})),
         13: ("a cache for the FAQ bot", partial(apply, policies=[workspace.FAQ_CACHE])),
+        10: ("re-measurement gets a monthly cap", workspace.allow_remeasurement),
+        9: (
+            "a provider changes a model, and keeps its name",
+            partial(TOYS.update, {"toy-classic": UPDATED_CLASSIC}),
+        ),
         8: (
             "a classifier for calls with no class",
             partial(apply, routing={"classifier": {"model": "toy-tiny"}}),
         ),
+        6: ("the changed model is measured again", workspace.remeasure),
         5: (
             "a model's retirement is announced",
             partial(workspace.announce_retirement, "toy-classic", today + timedelta(12), "toy-medium"),
+        ),
+        4: (
+            "the captured calls are replayed, and their agent is released to a cheaper model",
+            partial(workspace.replay_and_release, "letters", "toy-medium", "toy-small"),
         ),
     }
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from benchmark.grading.answers import Answer
 from benchmark.grading.grader import grade
+from console import keeper
 from console.demo.callers import Planned
 from console.demo.clock import Clock
 from console.feed import read_controls
@@ -18,6 +19,7 @@ from console.gateway.app import Gateway
 from console.gateway.inside import ask_whole
 from models_registry.adapters.upstream import Upstream
 from routing import signals
+from routing.capture.tap import Overheard
 from routing.execution.meter import MemoryMeter
 from routing.execution.services import Services
 from routing.execution.store import MemoryShelf, MemoryStore
@@ -34,10 +36,11 @@ class Traffic:
         self._runner = asyncio.Runner()
         self._spool, self._writer = Spool(settings.SPOOL_DIR), Writer(settings.SPOOL_DIR)
         self._verdicts: dict[str, bool] = {}
+        self._overheard: list[Overheard] = []
 
     def __enter__(self) -> Self:
         self._services = self._runner.run(self._connect())
-        self._gateway = Gateway(lambda: self._controls, self._services)
+        self._gateway = Gateway(lambda: self._controls, self._services, self._overheard.append)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -49,7 +52,7 @@ class Traffic:
         return Services(Upstream(), self._spool, MemoryMeter({}), MemoryStore(), MemoryShelf())
 
     def send(self, calls: Iterable[Planned]) -> None:
-        """Around the calls, it does what a server's feed and writer do by themselves."""
+        """Around the calls, it does what a server's feed, writer and keeper do by themselves."""
         controls = read_controls()
         self._controls = replace(
             controls, signals=signals.for_decisions(controls.snapshot, self._clock.time())
@@ -57,6 +60,8 @@ class Traffic:
         self._runner.run(self._in_turn(sorted(calls, key=lambda call: call.at)))
         with transaction.atomic():
             self._writer.drain()
+            while self._overheard:
+                keeper.keep(self._overheard.pop(0))
             while self._verdicts:
                 decision, passed = self._verdicts.popitem()
                 outcomes.report(decision, "", passed)

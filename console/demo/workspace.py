@@ -8,12 +8,14 @@ from typing import Any
 import tomli_w
 from django.utils import timezone
 
+from benchmark.models import Candidate
+from benchmark.replay.ordering import estimate_for
 from benchmark.runs import lifecycle
 from benchmark.runs.estimate import estimate
 from benchmark.runs.ordering import order_for
 from console.accounts.models import ApiKey, User
 from console.accounts.roles import Role
-from console.actions import accounts, config, gateways, runs, tasks
+from console.actions import accounts, captures, config, gateways, releases, remeasuring, runs, tasks
 from console.demo import answers
 from console.demo.cast import REGIONS, TOYS
 from console.demo.providers import Providers
@@ -21,6 +23,7 @@ from console.fleet.models import DetachedGateway
 from models_registry.money import to_usd
 from routing.execution.limits import label
 from routing.ledger import queries
+from routing.models import Capture
 
 ACTOR = "the demo"
 ADMIN = "admin@example.com"
@@ -87,6 +90,28 @@ def model_entry(key: str) -> dict[str, Any]:
 def benchmark(cap_usd: int, **options: Any) -> None:
     order = order_for(Decimal(cap_usd), baseline=USUAL_MODEL, **options)
     lifecycle.execute(runs.start(ACTOR, estimate(order)).pk)
+
+
+def allow_remeasurement() -> None:
+    """Sparingly, so that the demo starts quickly and then leaves the processor alone."""
+    remeasuring.take_turn()
+    apply(routing={"remeasure": {"monthly_usd": 25, "every_days": 90, "days_before_stale": 3, "tasks": 20}})
+
+
+def remeasure() -> None:
+    while run := remeasuring.take_turn():
+        lifecycle.execute(run.pk)
+
+
+def capture(agent: str) -> None:
+    captures.save(ACTOR, Capture(agent=agent, sample_percent=100))
+
+
+def replay_and_release(agent: str, better: str, worse: str) -> None:
+    run = runs.start(ACTOR, estimate_for(agent, Decimal(20), [better, worse], judge="none", margin=9))
+    lifecycle.execute(run.pk)
+    candidate = Candidate.objects.get(replay__run=run, model__endswith=better)
+    releases.make(ACTOR, candidate, "Every letter is read before it goes out.")
 
 
 def announce_retirement(key: str, day: date, successor: str) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from console.detached.link import Link, Rejected
 from console.detached.messages import RECORDS_PATH
 from routing.execution.meter import Spend, spend_of
-from routing.ledger.reading import Line, Place, discard, unread
+from routing.ledger.reading import Bookmark, Line, discard, unread
 from routing.ledger.spool import SUFFIX
 
 BATCH_BYTES = 2**19  # proxies often take no more than twice that
@@ -29,12 +29,12 @@ class Parcel:
         self._rewind(stored)
 
     def _rewind(self, sent: int) -> None:
-        self._place, self._read, self._sent = Place(), 0, sent
+        self._bookmark, self._read, self._sent = Bookmark(), 0, sent
         self._waiting: list[bytes] = []
 
     async def send(self, link: Link) -> None:
         await self._flush(link)
-        for lines in unread(self.path, self._place, BATCH_BYTES):
+        for lines in unread(self.path, self._bookmark, BATCH_BYTES):
             self._take(lines)
             await self._flush(link)
 
@@ -70,8 +70,8 @@ class Parcel:
         return spent
 
     def discard_if_done(self, stored: int) -> bool:
-        if done := self._place.finished and stored >= self._read and not self._waiting:
-            discard(self.path, self._place)
+        if done := self._bookmark.finished and stored >= self._read and not self._waiting:
+            discard(self.path, self._bookmark)
         return done
 
 
@@ -89,7 +89,7 @@ class Outbox:
         """The cost of what earlier processes recorded, and the console was not heard to have."""
         spent: Counter[tuple[str, str]] = Counter()
         for name in self.files():
-            lines = chain.from_iterable(unread(self._path(name), Place(), BATCH_BYTES))
+            lines = chain.from_iterable(unread(self._path(name), Bookmark(), BATCH_BYTES))
             unheard = islice(lines, self._stored_at_start.get(name, 0), None)
             spent.update(spend_of(record for record, _ in unheard))
         return spent

@@ -9,7 +9,6 @@ from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import replace
 
-from console import home
 from console.actions.routing import snapshot_at
 from console.detached.messages import Answer, Bulletin, CheckIn, Orders
 from console.detached.signing import Signer
@@ -27,7 +26,7 @@ NOTED_EVERY = timedelta(seconds=5)
 
 @cache
 def signer() -> Signer:
-    return Signer(home.secret(settings.HOME / "signing.key"))
+    return Signer(settings.KEYS["signing"])
 
 
 def answer(gateway: DetachedGateway, asking: CheckIn) -> Answer:
@@ -50,7 +49,7 @@ def note(gateway: DetachedGateway, asking: CheckIn) -> None:
 def orders(gateway: DetachedGateway) -> Orders:
     controls = read_controls()
     endpoints = {name: replace(each, api_key="", proxy=None) for name, each in controls.endpoints.items()}
-    return Orders(gateway.digest, replace(controls, endpoints=endpoints))
+    return Orders(gateway.digest, replace(controls, endpoints=endpoints, captures={}))
 
 
 def bulletin(gateway: DetachedGateway, asking: CheckIn, revision: int) -> Bulletin:

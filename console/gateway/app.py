@@ -1,32 +1,29 @@
 """The gateway: a bare ASGI app that is handed its controls and its services."""
 
-import asyncio
 import string
 import time
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
-from typing import Any
 from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import replace
 
-from console.gateway import choose, errors, hints
+from console.gateway import choose, errors, hints, listing
 from console.gateway.controls import Controls, Key, key_digest
 from console.gateway.errors import GatewayError, Headers
 from console.gateway.exchange import Exchange, Receive, Scope, Send
 from console.gateway.parsing import parse
 from models_registry.adapters.base import ProtocolName, ProviderError
-from routing.execution import continuity
-from routing.execution.cache import owner_of
+from routing.capture.tap import Keep, Tap, tapped
 from routing.execution.call import Call
 from routing.execution.chat import Chat
+from routing.execution.history import History
 from routing.execution.services import Services
 from routing.ledger.record import Record, new_id
 from routing.scoring import decide
 from routing.scoring.decision import key_of, provider_of
-from routing.scoring.request import Request, Turn
-from routing.scoring.snapshot import AUTO, Snapshot
+from routing.scoring.request import Request
 
 VOUCHED_KEY = "pointsman.key"  # in the scope of a call that the console makes for a person
 ON_DECIDED = "pointsman.decided"  # there too: it is told the decision's ID before any provider is called
@@ -38,24 +35,14 @@ PROTOCOLS: dict[str, ProtocolName] = {
     COUNT_TOKENS: "messages",
 }
 PASSED_ON = (b"anthropic-version", b"anthropic-beta")
-LOOK_SECONDS = 0.25
-TRIM_SECONDS = 60
 
 
 class Gateway:
-    def __init__(self, controls: Callable[[], Controls], services: Services) -> None:
-        self._controls, self._services = controls, services
+    def __init__(
+        self, controls: Callable[[], Controls], services: Services, keep: Keep | None = None
+    ) -> None:
+        self._controls, self._services, self._keep = controls, services, keep
         self._chooser = choose.Chooser(controls, services)
-
-    async def tend_cache(self) -> None:
-        """Purges the replies of disabled models at once, and expired ones now and then."""
-        snapshot, trimmed_at = None, 0.0
-        while True:
-            if self._controls().snapshot is not snapshot or time.monotonic() - trimmed_at > TRIM_SECONDS:
-                snapshot, trimmed_at = self._controls().snapshot, time.monotonic()
-                owners = set(map(owner_of, snapshot.models.values()))
-                await self._services.shelf.trim(owners, snapshot.settings.cache.max_bytes)
-            await asyncio.sleep(LOOK_SECONDS)
 
     @staticmethod
     def serves(path: str) -> bool:
@@ -79,7 +66,8 @@ class Gateway:
         if method == "POST" and path == choose.PATH:
             return await self._chooser.answer(exchange, key)
         if method == "GET" and (path == "/v1/models" or path.startswith("/v1/models/")):
-            return await exchange.finish(msgspec.json.encode(models(controls, path[len("/v1/models/") :])))
+            listed = listing.models(controls.snapshot, path[len("/v1/models/") :])
+            return await exchange.finish(msgspec.json.encode(listed))
         raise GatewayError(404, "unknown_route", f"The gateway has no route {method} {path}.")
 
     async def _parse(self, exchange: Exchange, key: Key) -> tuple[Chat, Request]:
@@ -94,19 +82,22 @@ class Gateway:
         self, exchange: Exchange, key: Key, tell: Callable[[str], Awaitable[None]] | None
     ) -> None:
         chat, request = await self._parse(exchange, key)
-        request = await continuity.recall(self._services.store, request, chat.answered_tool_call)
-        if chat.origin and chat.origin.continues:
-            request = await continuity.recall_state(self._services.store, request, chat.origin.continues)
+        history = History(self._services.store, chat, request)
+        request = await history.recall()
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
         if signals := self._services.cooldowns.added_to(controls.signals, now):
             request = replace(request, signals=signals)
         record = Record(new_id(now), now, controls.revision, request, decide(controls.snapshot, request, now))
-        call = Call(record, chat, key.digest, controls, self._services)
+        call: Call | Tap = Call(record, chat, key.digest, controls, self._services)
+        if request.agent in controls.captures and self._keep:
+            call = tapped(call, chat, controls.captures[request.agent], self._keep)
         if tell:
             await tell(record.id)
-        await exchange.unless_caller_leaves(self._execute(exchange, controls, chat, call))
+        await exchange.unless_caller_leaves(self._execute(exchange, controls, chat, call, history))
 
-    async def _execute(self, exchange: Exchange, controls: Controls, chat: Chat, call: Call) -> None:
+    async def _execute(
+        self, exchange: Exchange, controls: Controls, chat: Chat, call: Call | Tap, history: History
+    ) -> None:
         record = call.record
 
         async def forward(frames: bytes) -> None:
@@ -122,15 +113,8 @@ class Gateway:
             exchange.headers = naming(record)
         if answer is None or record.served_by is None:
             raise errors.refused(record)
-
-        shadow, tokens = record.decision.shadow, record.usage.input if record.usage else 0
-        turn = Turn(record.served_by, time.time(), tokens, chat.model, shadow.chosen if shadow else None)
         window = controls.snapshot.settings.affinity_window_seconds
-        await continuity.remember(self._services.store, record.request, turn, answer.tool_call_ids, window)
-        if answer.stored_as:
-            await continuity.remember_state(
-                self._services.store, record.request, answer.stored_as, turn.model
-            )
+        await history.remember(record, record.served_by, answer, window)
         if "streaming" in chat.needs and not exchange.streaming:  # all of it is in its ending
             await exchange.stream(b"")
         await exchange.finish(answer.ending or b"")
@@ -163,29 +147,3 @@ def model_headers(model_id: str) -> Headers:
         (b"x-pointsman-model", quote(key_of(model_id), safe=string.punctuation).encode()),
         (b"x-pointsman-provider", provider_of(model_id).encode()),
     ]
-
-
-def callable_names(snapshot: Snapshot) -> list[str]:
-    """`auto`, the aliases, and each model by its shortest name."""
-    names = snapshot.names
-    return [
-        AUTO,
-        *(name for name, target in names.items() if name != target or names.get(key_of(name)) != name),
-    ]
-
-
-def models(controls: Controls, wanted: str) -> dict[str, Any]:
-    """One name if it is given, and otherwise all."""
-    names = {AUTO: AUTO, **controls.snapshot.names}
-
-    def entry(name: str) -> dict[str, Any]:
-        owner = "pointsman" if names[name] == AUTO else provider_of(names[name])
-        for_anthropic = {"type": "model", "display_name": name}
-        return {"id": name, "object": "model", "created": 0, "owned_by": owner} | for_anthropic
-
-    if not wanted:
-        listed = [entry(name) for name in callable_names(controls.snapshot)]
-        return {"object": "list", "data": listed, "has_more": False}
-    if wanted not in names:
-        raise GatewayError(404, "model_not_found", f"No enabled model or alias is named “{wanted}”.")
-    return entry(wanted)

@@ -87,6 +87,8 @@ def request_for(question: Question, key: Key) -> Request:
         output_tokens=DEFAULT_OUTPUT_TOKENS if output is None else output,
         output_limited=output is not None,
         least_tokens=question.context_tokens,
+        advice=True,
+        unsized=not question.context_tokens,
         providers=question.providers,
         # There is no text to tell a conversation by. The record keeps the draw.
         bucket=hints.bucket(conversation) if conversation else random.randrange(100),

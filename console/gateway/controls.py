@@ -5,6 +5,7 @@ import hashlib
 from msgspec import Struct
 
 from models_registry.adapters.base import Endpoint
+from routing.capture.call import Sampling
 from routing.execution.cooldowns import Signals
 from routing.scoring.snapshot import Snapshot
 
@@ -24,6 +25,7 @@ class Controls(Struct, frozen=True):
     endpoints: dict[str, Endpoint]  # by provider
     keys: dict[str, Key]  # by digest
     signals: Signals = Signals()
+    captures: dict[str, Sampling] = {}  # by agent
 
 
 def key_digest(secret: bytes) -> str:

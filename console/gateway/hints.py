@@ -13,8 +13,9 @@ from models_registry.money import to_pico
 from models_registry.prices import Count
 from routing.execution.chat import Chat
 from routing.execution.chat_fields import Label
+from routing.execution.prefixes import marked_tokens
 from routing.ledger.record import ID_PATTERN
-from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
+from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, LEAST_CACHED_TOKENS, Request
 from routing.scoring.snapshot import TASK_CLASS_PATTERN, Strategy, Tier
 from routing.scoring.tokens import MOST_OVERSHOOT
 
@@ -68,11 +69,12 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
     if isinstance(hints, CheckHints):
         stated_in, stated_out = hints.input_tokens, hints.output_tokens
     output = chat.output_limit if stated_out is None else stated_out
+    input_tokens = chat.input_tokens if stated_in is None else stated_in
     least_input = int(chat.text_tokens / MOST_OVERSHOOT) if stated_in is None else stated_in
     facts = Request(
         model=chat.model,
         needs=chat.needs,
-        input_tokens=chat.input_tokens if stated_in is None else stated_in,
+        input_tokens=input_tokens,
         output_tokens=DEFAULT_OUTPUT_TOKENS if output is None else output,
         output_limited=output is not None,
         # A limit is not a need: many servers accept one that reaches past the window, and stop there.
@@ -81,6 +83,7 @@ def request_for(chat: Chat, hints: Hints, key: Key) -> Request:
         bucket=bucket(hints.conversation_id or chat.opening()),
         relies_on=chat.relies_on,
         protocol=chat.origin.protocol if chat.origin else "chat",
+        marked_tokens=marked_tokens(chat, input_tokens) if input_tokens >= LEAST_CACHED_TOKENS else None,
     )
     return hinted(facts, hints, key)
 

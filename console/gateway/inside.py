@@ -10,7 +10,7 @@ from msgspec import Struct
 from console.gateway.app import ON_DECIDED, VOUCHED_KEY, Gateway
 from console.gateway.controls import Key
 from models_registry.adapters import openai_answers
-from models_registry.adapters.base import ChatBody, ProviderError, Transcript
+from models_registry.adapters.base import ChatBody, ProviderError
 from models_registry.adapters.sse import EventSplitter
 
 
@@ -74,7 +74,7 @@ async def ask_whole(gateway: Gateway, key: Key, body: ChatBody) -> News:
 
 def news_in(document: bytes) -> News:
     try:
-        choices = openai_answers.read(document, Transcript()).choices
+        choices = openai_answers.choices_in(document)
     except ProviderError as error:  # the gateway's own errors have a provider's shape
         return News(error=str(error.detail["message"]), code=str(error.detail["code"]))
     if not choices:

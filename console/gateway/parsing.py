@@ -8,7 +8,7 @@ from console.gateway import hints
 from console.gateway.controls import Key
 from console.gateway.errors import GatewayError
 from models_registry.adapters.base import MALFORMED, Origin, ProtocolName
-from models_registry.adapters.clients import CLIENTS
+from models_registry.adapters.clients import AS_CHAT
 from models_registry.adapters.clients.responses_request import Unusable
 from routing.execution.chat import Chat
 from routing.scoring.request import Request
@@ -49,7 +49,7 @@ def parse(
         raise GatewayError(400, "invalid_hint", f"Bad routing hint: {error}.{advice}", "routing") from None
     try:
         origin = None if protocol == "chat" else Origin(protocol, body, headers or {})
-        chat = Chat.read(CLIENTS[protocol].as_chat(origin) if origin else body, len(raw), origin)
+        chat = Chat.read(AS_CHAT[protocol](origin) if origin else body, len(raw), origin)
     except Unusable as error:
         raise GatewayError(400, "unsupported", str(error)) from None
     except msgspec.ValidationError as error:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any
-from urllib.parse import urlencode
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -51,5 +50,5 @@ def allow(read: Collection[str], write: Collection[str] = ADMINS) -> Callable[[V
 def to_sign_in(request: Visit) -> HttpResponse:
     """The whole page goes there, and not just the fragment that HTMX asked for."""
     here = (request.htmx.current_url_abs_path if request.htmx else request.get_full_path()) or "/"
-    url = f"{reverse('sign-in')}?{urlencode({'next': here})}"
+    url = reverse("sign-in", query={"next": here})
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)

@@ -1,3 +1,6 @@
+import sys
+
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
@@ -34,4 +37,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError):
+        advice = "It is away, busy or out of room. Try again soon; the server's log has the cause."
+        return problem(request, 503, "Database unavailable", advice)
     return problem(request, 500, "Something went wrong", "The server's log has the details.")

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from console.pages.filters import signed_money
 from models_registry.money import dollars
 from models_registry.words import counted
 from routing.ledger import story
@@ -23,12 +24,17 @@ def explained(record: Record) -> dict[str, Any]:
         "events": story.events(record),
         "board": board(record),
         "match": decision.removed_by(MATCH_CHECKS),
-        "gates": decision.removed_by(GATES),
+        "gates": decision.removed_by(GATES) | {"excluded_failover": failed_over(record)},
         "rows": [(row, row.id in decision.route, delta(row, selected)) for row in rows[:MOST_ROWS]],
         "rows_left_out": max(len(rows) - MOST_ROWS, 0),
         "has_evidence": any(row.quality is not None for row in rows),
         "has_expected_cost": any(row.expected_cost is not None for row in rows),
     }
+
+
+def failed_over(record: Record) -> int:
+    """The route is settled before any model is asked, so this gate works as the route is followed."""
+    return sum(attempt.status == "failed" for attempt in record.attempts)
 
 
 class Station(NamedTuple):
@@ -57,9 +63,11 @@ def board(record: Record) -> list[Station]:
     else:
         costs = [row.estimated_cost or 0 for row in allowed]
         span = " to ".join(dict.fromkeys(map(dollars, (min(costs), max(costs)))))
+        score = "" if rows[0].score is None else f"score {rows[0].score:.3f}, "
+        backups = counted(len(decision.route) - 1, "backup")
         stations += [
             Station("Estimate", span, counted(record.request.input_tokens, "input token"), "passed"),
-            Station("Select", key_of(decision.chosen), counted(len(decision.route) - 1, "backup"), "passed"),
+            Station("Select", key_of(decision.chosen), score + backups, "passed"),
             execution(record) if record.id else Station("Execute", note="only a check"),
         ]
     return stations + [Station(name) for name in STATIONS[len(stations) :]]
@@ -90,5 +98,5 @@ def delta(row: Candidate, selected: Candidate | None) -> str:
         (row.estimated_cost, selected.estimated_cost),
     ):
         if own is not None and other is not None:
-            return ("+" if own > other else "") + dollars(own - other)
+            return signed_money(own - other)
     return ""

@@ -7,11 +7,11 @@ from django.shortcuts import render
 from console.accounts.models import ApiKey
 from console.accounts.roles import READERS
 from console.actions import attention
-from console.actions.routing import snapshot_at
+from console.actions.routing import current_snapshot
 from console.pages.access import Visit, allow
 from console.pages.decisions import behind
 from console.pages.flow import public_url
-from models_registry.models import Provider, Revision
+from models_registry.models import Provider
 from routing.ledger import queries
 from routing.ledger.queries import Period, Sums
 
@@ -48,7 +48,7 @@ def checklist(period: Period, gateway: str) -> list[Step]:
     modes = queries.breakdown(period.ever, "mode", ("decisions", "routed"))
     if modes.get("on", Sums())["routed"]:
         return []
-    known = snapshot_at(Revision.current())
+    known = current_snapshot()
     measured = bool(known.scored_classes())
     return [
         Step(
@@ -68,7 +68,7 @@ def checklist(period: Period, gateway: str) -> list[Step]:
             bool(modes),
             "Send a first call",
             f"Point your SDK at {gateway}. Nothing else changes.",
-            "decisions",
+            "developer",
         ),
         Step(
             measured, "Measure your models", "A capped run proves which cheaper ones are good enough.", "runs"

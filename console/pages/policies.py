@@ -1,3 +1,4 @@
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -20,7 +21,10 @@ def index(request: Visit) -> HttpResponse:
     if request.method == "POST":
         for name, pk in request.POST.items():
             if name in ("up", "down", "enable", "disable") and str(pk).isdecimal():
-                act(request.user.email, name, get_object_or_404(Policy, pk=pk))
+                try:
+                    act(request.user.email, name, get_object_or_404(Policy, pk=pk))
+                except ValidationError as error:
+                    return backtests.refused(request, error, "policies")
         if not request.htmx:
             return redirect("policies")
     policies = list(Policy.objects.all())
@@ -69,7 +73,7 @@ def policy_form(request: Visit, pk: int | None) -> HttpResponse:
             policy.full_clean()
             warning = actions.warnings([policy]).get(policy.name, "")
             if warning in ("", request.POST.get("warned")):
-                changes.save(request.user.email, policy, form.version)
+                actions.save(request.user.email, policy, form.version)
                 return done(request, f"Saved {policy}. The gateway follows within a second.", "policies")
     title, button = "Edit policy" if pk else "Add a policy", "Save anyway" if warning else "Save"
     if not request.user.is_admin:

@@ -14,14 +14,16 @@ class Shown(NamedTuple):
 
 
 def shown(task: Task) -> Shown:
-    body = task.spec.body()
-    prompt = [(message["role"], message_text(message)) for message in body["messages"]]
-    prompt += [(name, plain(value)) for name, value in body.items() if name != "messages"]
     checks = []
     for document in map(check_document, parts(task.spec.check)):
         checks.append((document.pop("kind").replace("_", " "), plain(document.pop("expected"))))
         checks += [(name.replace("_", " "), plain(value)) for name, value in document.items()]
-    return Shown(prompt, checks)
+    return Shown(passages(task.spec.body()), checks)
+
+
+def passages(body: dict[str, Any]) -> list[tuple[str, str]]:
+    said = [(message["role"], message_text(message)) for message in body["messages"]]
+    return said + [(name, plain(value)) for name, value in body.items() if name != "messages"]
 
 
 def message_text(message: dict[str, Any]) -> str:

@@ -1,5 +1,4 @@
 from contextlib import suppress
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -72,7 +71,7 @@ def discover(request: Visit, pk: int) -> HttpResponse:
     except ValidationError as error:
         messages.error(request, error.messages[0])
         return redirect("providers")
-    return redirect(f"{reverse('models')}?{urlencode({'provider': provider.name})}")
+    return redirect(reverse("models", query={"provider": provider.name}))
 
 
 @allow(ADMINS)

@@ -13,7 +13,8 @@ from console.pages import backtests
 from console.pages.access import Visit, allow
 from console.pages.explain import explained
 from console.pages.flow import done, errors_on, posted
-from console.pages.forms.routing import CheckForm, SettingsForm
+from console.pages.forms.calls import CheckForm
+from console.pages.forms.routing import SettingsForm
 from routing.models import RoutingSettings
 
 TEMPLATE = "routing/settings.html"

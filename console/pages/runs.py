@@ -19,7 +19,9 @@ PAGE_SIZE = 30
 
 @allow(READERS)
 def index(request: Visit) -> HttpResponse:
-    page = Paginator(Run.objects.all(), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(Run.objects.prefetch_related("renewal__triggers"), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     context = {
         "page": page,
         "live": any(run.is_open for run in page),
@@ -43,6 +45,8 @@ def new(request: Visit) -> HttpResponse:
 @allow(READERS)
 def detail(request: Visit, pk: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)
+    if run.is_replay:
+        return redirect("replay", pk)
     lines, reviews = progress.lines(run), review.reviews_of(run)
     attempts = sum(line.graded + line.uncounted for line in lines)
     context = {
@@ -65,7 +69,9 @@ def cancel(request: Visit, pk: int) -> HttpResponse:
     return confirm(
         request,
         f"Stop {run}?",
-        "What it has measured is kept, and a later run can go on from there.",
+        "Its verdicts will rest on the conversations that it has finished."
+        if run.is_replay
+        else "What it has measured is kept, and a later run can go on from there.",
         "Stop the run",
         lambda: actions.cancel(request.user.email, run),
         f"Cancelled {run}.",

@@ -107,9 +107,9 @@ def export(request: Visit) -> HttpResponseBase:
     format = next((each for each in get_args(files.Format) if each == kind), None)
     if format is None:
         raise Http404
-    specs = (row.spec for row in filtered(request).iterator())
+    documents = store.documents_of(filtered(request))
     return StreamingHttpResponse(
-        ("".join(pieces) for pieces in store.batches(files.write(specs, format))),
+        ("".join(pieces) for pieces in store.batches(files.write(documents, format))),
         content_type=f"{MEDIA_TYPES[format]}; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, f"tasks.{format}")},
     )

@@ -8,7 +8,7 @@ from models_registry.adapters.services import bedrock
 from models_registry.adapters.services.anthropic import Anthropic
 from models_registry.adapters.services.openai import OpenAILike, ollama_facts, openrouter_facts
 from models_registry.adapters.wires.chat import ChatWire
-from models_registry.traits import DOUBTS
+from models_registry.traits import DOUBTS, MARKED, TRUNCATES
 
 NOT_CHAT = frozenset({"messages", "responses"})
 LOOSE = frozenset({"prefill"})  # chat completions do not go on with an answer, they begin another
@@ -23,6 +23,7 @@ class Kind(NamedTuple):
     doubts: frozenset[str] = LOOSE  # and what it can be told, but may not honour
     traits: frozenset[str] = frozenset()  # of all its models
     sign: Callable[[Endpoint, HttpRequest], Awaitable[HttpRequest]] | None = None
+    says_cost: bool = False  # its usage has what it billed
 
 
 OPENAI_CHAT = ChatWire("max_completion_tokens", is_strict=True)
@@ -42,8 +43,8 @@ KINDS = {
         "https://api.anthropic.com/v1",
         ("anthropic",),
         frozenset({"chat", "responses"}),
-        frozenset({"any_json", "blank_stop"}),
-        frozenset({"cache_markers"}),
+        frozenset({"any_json", "blank_stop", "strict"}),
+        frozenset({MARKED}),
     ),
     "azure": Kind(
         "Azure OpenAI",
@@ -58,31 +59,44 @@ KINDS = {
         "https://bedrock-runtime.{region}.amazonaws.com",
         ("bedrock", "bedrock_converse"),
         NOT_CHAT | {"chat", "image_urls"},
-        frozenset({"any_json", "blank_stop", "long_tool_names"}),
+        frozenset({"any_json", "blank_stop", "long_tool_names", "strict"}),
         sign=bedrock.signed,
     ),
     "gemini": Kind(
         "Google Gemini",
-        OpenAILike(ChatWire(wants_signatures=True)),
+        OpenAILike(ChatWire("max_tokens", wants_signatures=True)),
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ("gemini",),
+        traits=frozenset({"takes_audio"}),
     ),
     "openrouter": Kind(
-        "OpenRouter", OpenAILike(facts_in=openrouter_facts), "https://openrouter.ai/api/v1", ("openrouter",)
+        "OpenRouter",
+        OpenAILike(facts_in=openrouter_facts),
+        "https://openrouter.ai/api/v1",
+        ("openrouter",),
+        says_cost=True,
     ),
     "ollama": Kind(
         "Ollama",
         OpenAILike(ChatWire("max_tokens"), facts_in=ollama_facts),
         "http://127.0.0.1:11434/v1",
         ("ollama",),
-        doubts=LOOSE | {"forced_tool", "image_urls"},
+        doubts=LOOSE | {"forced_tool", "image_urls", "files"},
+        traits=frozenset({TRUNCATES}),
     ),
 }
 
 
-def shortcomings(kind: str, traits: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+def shortcomings(
+    kind: str, traits: frozenset[str], has_vision: bool
+) -> tuple[frozenset[str], frozenset[str]]:
     """What a model cannot be told, and what it may not honour."""
     lacks = KINDS[kind].lacks
     if "responses_only" in traits and isinstance(KINDS[kind].adapter, OpenAILike):
         lacks = lacks - {"responses"} | {"chat", "stop"}
-    return lacks, KINDS[kind].doubts.union(*(DOUBTS.get(trait, ()) for trait in traits))
+    doubts = KINDS[kind].doubts
+    if not has_vision:
+        doubts |= {"files"}
+    if "takes_audio" not in traits:
+        doubts |= {"audio"}
+    return lacks, doubts.union(*(DOUBTS.get(trait, ()) for trait in traits))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from hashlib import blake2b
 from typing import Any
 
-from models_registry.adapters.base import ChatBody, Document, Prompt
+from models_registry.adapters.base import ChatBody, Document, Mark, Prompt
 from models_registry.traits import EFFORTS
 
 SAMPLING = ("temperature", "top_p", "top_k", "presence_penalty", "frequency_penalty")
@@ -87,19 +87,38 @@ def parts_of(message: Document) -> list[Document]:
     return [part for part in parts if part["type"] != "text" or part["text"].strip()]
 
 
+def marker_of(message: Document) -> Any:
+    """A chat caller's `cache_control`, on the message itself or on any of its parts."""
+    parts = message["content"] if isinstance(message.get("content"), list) else ()
+    return next(filter(None, (each.get("cache_control") for each in (message, *parts))), None)
+
+
+def marked_parts(message: Document) -> list[Document]:
+    """A marker on the message itself stands for one on its last part."""
+    parts = parts_of(message)
+    if parts and (marker := message.get("cache_control")):
+        parts[-1] = parts[-1] | {"cache_control": marker}
+    return parts
+
+
+def tool_marker(tool: Document) -> Any:
+    return tool.get("cache_control") or tool["function"].get("cache_control")
+
+
 def inline(url: str) -> tuple[str, str]:
     """The media type and the base64 of a data URL. A file may be given as bare base64."""
     head, comma, data = url.partition(",")
     return (head.removeprefix("data:").partition(";")[0], data) if comma else ("application/pdf", url)
 
 
-def split_system(body: ChatBody, prompt: Prompt) -> tuple[list[str], list[Document]]:
+def split_system(body: ChatBody, prompt: Prompt) -> tuple[list[Document], list[Document]]:
     """For protocols that take instructions apart, and only before the conversation."""
-    system, messages = list[str](), list[Document]()
+    system, messages = list[Document](), list[Document]()
     for message in body["messages"]:
         if message["role"] in ("system", "developer"):
-            system += [part["text"] for part in parts_of(message)]
-            prompt.note(*["system_messages"] * bool(messages))
+            system += marked_parts(message)
+            if messages:
+                prompt.note("system_messages")
         else:
             messages.append(message)
     if not messages or messages[0]["role"] == "assistant":  # they want the user to speak first
@@ -108,7 +127,9 @@ def split_system(body: ChatBody, prompt: Prompt) -> tuple[list[str], list[Docume
     if any(tool["function"].get("strict") for tool in body.get("tools", ())):
         prompt.note("strict")
     if (body.get("response_format") or {}).get("type") == "json_object":
-        system.append("Answer with one JSON object, and nothing before or after it.")
+        system.append(
+            {"type": "text", "text": "Answer with one JSON object, and nothing before or after it."}
+        )
         prompt.note("json_by_instruction")
     return system, messages
 
@@ -123,9 +144,9 @@ def alternating(turns: list[tuple[str, list[Document]]]) -> list[Document]:
     return merged
 
 
-def marked_places(prompt: Prompt, messages: list[Document]) -> list[int]:
-    marks = (("history", 2), ("last", 1))
-    return [len(messages) - back for mark, back in marks if mark in prompt.marks and len(messages) >= back]
+def marked_places(marks: Collection[Mark], messages: list[Document]) -> list[int]:
+    places = (("history", 2), ("last", 1))
+    return [len(messages) - back for mark, back in places if mark in marks and len(messages) >= back]
 
 
 def stops(body: ChatBody) -> list[str]:

@@ -41,10 +41,12 @@ class Answer:
         self.id, self.key, self.model = fallback_id, model, model
         self.parts: dict[str, list[str]] = {"content": [], "reasoning_content": [], "refusal": []}
         self.calls: dict[Any, ToolCall] = {}
+        self._numbers: dict[Any, int] = {}  # of those calls
         self.fresh: list[Delta] = []  # not yet passed on
         self.finish: str | None = None  # a chat completion's `finish_reason`
         self.usage: Usage | None = None
         self.opening_usage: Usage | None = None
+        self.paid_tool_uses: int | None = None
         self.started = self.complete = False
         self.exact = True  # false if it had something that has no place here
         self.thinking: Document | None = None  # it goes with the next tool call
@@ -63,13 +65,16 @@ class Answer:
 
     def call(self, key: Any, call_id: str, name: str, extra: Document | None = None) -> None:
         call = self.calls[key] = ToolCall("" + call_id, "" + name, "", extra or self.thinking)
-        self.fresh.append(Delta("tool_calls", "", call, len(self.calls) - 1))
+        self.fresh.append(Delta("tool_calls", "", call, self._numbers.setdefault(key, len(self._numbers))))
         self.started, self.thinking = True, None
 
     def argue(self, key: Any, text: str | None) -> None:
         if text:
-            self.calls[key].arguments += text
-            self.fresh.append(Delta("tool_calls", text, None, list(self.calls).index(key)))
+            call = self.calls[key]
+            arguments, call.arguments = call.arguments, ""  # as in `lengthen`
+            arguments += text
+            call.arguments = arguments
+            self.fresh.append(Delta("tool_calls", text, None, self._numbers[key]))
 
     def think(self, owner: str, block: Document) -> None:
         """Keeps a signed block for the model that wrote it."""
@@ -80,6 +85,13 @@ class Answer:
         for key, call in self.calls.items():
             self.argue(key, "" if call.arguments else "{}")
         self.finish, self.started = "tool_calls" if finish == "stop" and self.calls else finish, True
+
+
+def lengthen(block: Document, field: str, text: str) -> None:
+    """Text that nothing else holds grows in place. Copying would take the square of its length."""
+    so_far, block[field] = block.get(field, ""), ""
+    so_far += text
+    block[field] = so_far
 
 
 def thinking_of(extra: Any, owner: str, key: str) -> list[Document]:

@@ -12,7 +12,7 @@ from datetime import date
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from models_registry.prices import Usage
 
@@ -168,6 +168,9 @@ class Transcript(Struct):
     stored_as: str | None = None  # a later turn may go on from this ID
     reply: bytes | None = None  # as a whole chat completion, unless it was streamed as one
     whole_in_reply: bool = True  # false if that form lacks some of it
+    model: Any = None  # as the provider named it
+    raw_usage: Raw | None = None  # a chat completion's
+    paid_tool_uses: int | None = None  # of built-in tools; None if its protocol does not count them
 
 
 class StreamReader(Protocol):

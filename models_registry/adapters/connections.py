@@ -1,6 +1,6 @@
 """HTTP on aiohttp's connector, writer and parser.
 
-Its session is passed by: building that layer's objects anew was a fifth of all that a call cost. It adds
+Its session is passed by: that layer's objects would add about a quarter to each call's cost. It offers
 cookies, redirects and retries, and a call to a provider must have none of them.
 """
 

@@ -1,9 +1,9 @@
 """Reads chat-completions answers. They are forwarded as the bytes that came; this only looks at them."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Raw, Struct
+from msgspec import Raw, Struct
 
 from models_registry.adapters.answer import SURROGATE
 from models_registry.adapters.base import ProviderError, Transcript
@@ -58,6 +58,7 @@ class Answer(Struct, gc=False):
     choices: list[Choice] | None = None
     usage: Raw = Raw()  # read apart, so that odd usage never costs the caller an answer
     error: Any = None
+    model: Any = None
 
 
 decode_answer = msgspec.json.Decoder(Answer).decode
@@ -72,9 +73,11 @@ def read(data: bytes, transcript: Transcript) -> Answer:
         if SURROGATE.search(data):
             return read(SURROGATE.sub(rb"\\ufffd", data), transcript)
         raise ProviderError("bad_reply") from None
+    transcript.model = transcript.model or answer.model
     if answer.usage:
         # Some servers repeat usage as it grows: the last one counts.
         transcript.usage = usage_from(answer.usage) or transcript.usage
+        transcript.raw_usage = answer.usage
     if answer.error:
         raise classified(answer.error)
     for choice in answer.choices or ():
@@ -85,6 +88,10 @@ def read(data: bytes, transcript: Transcript) -> Answer:
         if message := choice.delta or choice.message:
             note(message, transcript)
     return answer
+
+
+def choices_in(data: bytes) -> list[Choice]:
+    return read(data, Transcript()).choices or []
 
 
 def note(message: Message, transcript: Transcript) -> None:
@@ -109,13 +116,14 @@ def usage_from(raw: Raw) -> Usage | None:
     prompt = wire.prompt_tokens_details or TokenDetails()
     completion = wire.completion_tokens_details or TokenDetails()
     cached = min(prompt.cached_tokens or 0, wire.prompt_tokens)
+    # Gemini bills thinking that only the total shows.
+    output = max(wire.completion_tokens, (wire.total_tokens or 0) - wire.prompt_tokens)
     return Usage(
         input=wire.prompt_tokens,
-        # Gemini bills thinking that only the total shows.
-        output=max(wire.completion_tokens, (wire.total_tokens or 0) - wire.prompt_tokens),
+        output=output,
         cached=cached,
         cache_write=min(prompt.cache_write_tokens or 0, wire.prompt_tokens - cached),
-        reasoning=completion.reasoning_tokens or 0,
+        reasoning=completion.reasoning_tokens or output - wire.completion_tokens,
     )
 
 
@@ -141,26 +149,3 @@ class ChunkReader:
             # A caller who did not ask for usage expects a choice in every chunk.
             if choices or self._forward_usage:
                 (frames if self._unfinished > 0 else self._ending).append(b"data: %b\n\n" % event)
-
-
-class Embedding(Struct):
-    embedding: Annotated[list[float], Meta(min_length=1, max_length=8192)]
-
-
-class EmbeddingUsage(Struct):
-    prompt_tokens: Count | None = None
-
-
-class Embeddings(Struct):
-    data: Annotated[list[Embedding], Meta(min_length=1)]
-    usage: EmbeddingUsage | None = None
-
-
-def embedding_in(body: bytes, transcript: Transcript) -> list[float]:
-    try:
-        reply = msgspec.json.decode(body, type=Embeddings)
-    except (ValueError, RecursionError):
-        raise ProviderError("bad_reply") from None
-    if reply.usage and reply.usage.prompt_tokens:
-        transcript.usage = Usage(reply.usage.prompt_tokens)
-    return reply.data[0].embedding

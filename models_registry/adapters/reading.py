@@ -15,7 +15,7 @@ from models_registry.adapters.base import (
     Wire,
     wants_usage,
 )
-from models_registry.adapters.clients import CLIENTS, chat
+from models_registry.adapters.clients import WRITERS, chat
 
 
 def read_reply(wire: Wire, prompt: Prompt, body: bytes, transcript: Transcript) -> None:
@@ -38,7 +38,7 @@ class Reader:
         self._prompt, self._transcript = prompt, transcript
         self._answer = answer = Answer(prompt.key, secrets.token_hex(12))
         self._decoder, self._as_it_came = wire.decoder(answer), wire.name == prompt.protocol
-        self._writer = CLIENTS[prompt.protocol].writer(answer, prompt)
+        self._writer = WRITERS[prompt.protocol](answer, prompt)
         self._opened, self._held = False, b""
 
     def read_whole(self, body: bytes) -> None:
@@ -89,6 +89,8 @@ class Reader:
         self._take_fresh()
         self._transcript.started, self._transcript.usage = self._answer.started, self._answer.usage
         self._transcript.opening_usage = self._answer.opening_usage
+        self._transcript.model = self._answer.model
+        self._transcript.paid_tool_uses = self._answer.paid_tool_uses
 
     def _complete(self, ending: bytes) -> None:
         answer, transcript = self._answer, self._transcript

@@ -11,7 +11,7 @@ MAX_EVENT_BYTES = 16 * 2**20
 class EventSplitter:
     def __init__(self) -> None:
         self._unfinished_line = bytearray()
-        self._data = b""
+        self._data: bytes | bytearray = b""
 
     def feed(self, chunk: bytes) -> list[bytes]:
         """The data of each event that `chunk` completes. An empty chunk ends the stream."""
@@ -25,14 +25,21 @@ class EventSplitter:
         data = self._data
         for line in lines:
             if line.startswith(b"data:"):
-                data = data + b" " + line[5:].strip() if data else line[5:].strip()
+                data = continued(data, line[5:].strip()) if data else line[5:].strip()
             elif data and line in (b"", b"\r"):
-                events.append(data)
+                events.append(data if type(data) is bytes else bytes(data))
                 data = b""
         self._data = data
         if len(data) + len(self._unfinished_line) > MAX_EVENT_BYTES:
             raise ProviderError("bad_reply")
         return events
+
+
+def continued(data: bytes | bytearray, line: bytes) -> bytearray:
+    """In place, or an event of many lines would take the square of their number."""
+    longer = data if type(data) is bytearray else bytearray(data)
+    longer += b" " + line
+    return longer
 
 
 class TypedEvents:

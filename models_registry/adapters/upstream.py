@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 import aiohttp
 import msgspec
 
-from models_registry.adapters import KINDS, openai_answers, openai_errors, reading
+from models_registry.adapters import KINDS, embeddings, openai_errors, reading
 from models_registry.adapters.base import (
     MALFORMED,
     Endpoint,
@@ -21,6 +21,7 @@ from models_registry.adapters.base import (
     Transcript,
 )
 from models_registry.adapters.connections import Connections, release, response_on
+from models_registry.adapters.deadline import Deadline
 
 LISTING_SECONDS = 20
 LINGER_SECONDS = 0.1
@@ -65,7 +66,7 @@ class Upstream:
         body = msgspec.json.encode({"model": model_key, "input": text})
         request = KINDS[endpoint.kind].adapter.request_to(endpoint, "/embeddings", body)
         reply = await self._send(endpoint, request, endpoint.timeout_seconds, read_whole)
-        return openai_answers.embedding_in(reply, transcript)
+        return embeddings.embedding_in(reply, transcript)
 
     async def chat(
         self, endpoint: Endpoint, prompt: Prompt, transcript: Transcript, forward: Forward
@@ -81,7 +82,7 @@ class Upstream:
         request = adapter.request_to(endpoint, path, msgspec.json.encode(body), prompt)
         if prompt.body.get("stream"):
             reader = reading.stream_reader(wire, prompt, transcript)
-            await self._send(endpoint, request, seconds, partial(relay, reader, transcript, forward, seconds))
+            await self._send(endpoint, request, seconds, partial(relay, reader, transcript, forward))
         else:
             reading.read_reply(
                 wire, prompt, await self._send(endpoint, request, seconds, read_whole), transcript
@@ -95,10 +96,10 @@ class Upstream:
         endpoint: Endpoint,
         request: HttpRequest,
         seconds: float,
-        read: Callable[[aiohttp.StreamReader, asyncio.Timeout], Awaitable[Result]],
+        read: Callable[[aiohttp.StreamReader, Deadline], Awaitable[Result]],
     ) -> Result:
         try:
-            async with asyncio.Timeout(self._loop.time() + seconds) as deadline:
+            async with Deadline(self._loop, seconds) as deadline:
                 if sign := KINDS[endpoint.kind].sign:
                     request = await sign(endpoint, request)
                 connection, content = await self._connections.send(request, endpoint.proxy), None
@@ -126,29 +127,27 @@ async def relay(
     reader: StreamReader,
     transcript: Transcript,
     forward: Forward,
-    stall_seconds: float,
     content: aiohttp.StreamReader,
-    deadline: asyncio.Timeout,
+    deadline: Deadline,
 ) -> None:
     """Holds frames back until there is content. From then on, each frame puts the deadline off."""
     frames: list[bytes] = []
-    held_bytes = 0
+    size = 0
     while transcript.ending is None:
         data = await content.readany()
-        held_bytes += len(data)
+        size += len(data)
         try:
             reader.feed(data, frames)
         finally:
             # Content that came before a fault in the same read is still the caller's.
             if transcript.started and frames:
-                deadline.reschedule(None)  # a slow caller is not the provider's fault
+                deadline.suspend()  # a slow caller is not the provider's fault
                 await forward(b"".join(frames))
-                deadline.reschedule(asyncio.get_running_loop().time() + stall_seconds)
+                deadline.restart()
                 frames.clear()
-                held_bytes = 0
         if not data and transcript.ending is None:
             raise ProviderError("cut_off")
-        if held_bytes > MAX_REPLY_BYTES:
+        if size > MAX_REPLY_BYTES:
             raise ProviderError("bad_reply")
     if not transcript.started:
         raise ProviderError("bad_reply")
@@ -158,7 +157,7 @@ async def relay(
             await asyncio.wait_for(content.wait_eof(), LINGER_SECONDS)
 
 
-async def read_whole(content: aiohttp.StreamReader, deadline: asyncio.Timeout) -> bytes:
+async def read_whole(content: aiohttp.StreamReader, deadline: Deadline) -> bytes:
     parts, size = [], 0
     while not content.at_eof():
         parts.append(await content.readany())

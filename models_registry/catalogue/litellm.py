@@ -5,12 +5,16 @@ import re
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 
 from models_registry.catalogue.traits import traits_of
 from models_registry.facts import Facts, LongContext
+from models_registry.files.dates import day_in
+from models_registry.files.quoting import printable, shown
+from models_registry.files.syntax import json_in
+from models_registry.files.text import Unreadable, text_of
 from models_registry.money import plain
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
 from models_registry.words import some
@@ -18,7 +22,6 @@ from models_registry.words import some
 # By price list, then model key. None marks a model that is known not to chat.
 PriceLists = dict[str, dict[str, Facts | None]]
 Entry = dict[str, Any]
-PriceListName = Annotated[str, msgspec.Meta(pattern=r"^\s*[A-Za-z0-9_./-]*[A-Za-z0-9]\s*$")]
 
 COSTS = (
     "input_cost_per_token",
@@ -28,6 +31,8 @@ COSTS = (
 )
 FLAGS = {"tools": "function_calling", "json_mode": "response_schema", "vision": "vision"}
 CHAT = ("/v1/chat/completions", "/v1/responses")
+PRICE_LIST_NAME = re.compile(r"[a-z0-9_./-]*[a-z0-9]")
+MOST_FAULT_CHARACTERS = 300
 NOT_MODELS = {"sample_spec", "fallback_generalizations"}
 THRESHOLD = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 # Elsewhere a price of zero stands for one that nobody filled in.
@@ -41,9 +46,9 @@ class CatalogueError(Exception):
 def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
     """The price lists, and the entries that were too malformed to use, each with its fault."""
     try:
-        document = json.loads(raw, parse_float=Decimal)
-    except (ValueError, RecursionError) as error:
-        raise CatalogueError(f"it is not complete, valid JSON ({error})") from None
+        document = json_in(text_of(raw, []), json.JSONDecoder(parse_float=Decimal))
+    except Unreadable as error:
+        raise CatalogueError(error.with_place().rstrip(".")) from None
     if not isinstance(document, dict):
         raise CatalogueError("it is not a JSON object of models")
     lists: PriceLists = {}
@@ -52,12 +57,15 @@ def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
     for name in sorted(document.keys() - NOT_MODELS, key=lambda name: (len(name), name)):
         entry = document[name]
         try:
+            if not (isinstance(entry, dict) and name.isprintable()):
+                raise ValueError("it is not a model's name and a JSON object")
             if "alias_of" not in entry:
-                price_list = msgspec.convert(entry["litellm_provider"], PriceListName).strip().lower()
+                price_list = price_list_of(entry)
                 facts = facts_from(name, entry, price_list, today)
                 lists.setdefault(price_list, {})[name.removeprefix(f"{price_list}/")] = facts
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            skipped.append(f"{name} (no {error})" if isinstance(error, KeyError) else f"{name} ({error})")
+            fault = f"no {error}" if isinstance(error, KeyError) else error
+            skipped.append(printable(f"{name} ({fault})", MOST_FAULT_CHARACTERS))
     if not any(facts for models in lists.values() for facts in models.values()):
         raise CatalogueError(
             "it holds no usable chat models" + (f"; malformed: {some(skipped)}" if skipped else "")
@@ -65,12 +73,20 @@ def parse(raw: bytes, today: date) -> tuple[PriceLists, list[str]]:
     return lists, skipped
 
 
+def price_list_of(entry: Entry) -> str:
+    given = entry["litellm_provider"]
+    if isinstance(given, str) and PRICE_LIST_NAME.fullmatch(name := given.strip().lower()):
+        return name
+    raise ValueError(f"{shown(given)} is not a name for litellm_provider")
+
+
 def facts_from(name: str, entry: Entry, price_list: str, today: date) -> Facts | None:
     endpoints = entry.get("supported_endpoints") or ["/v1/chat/completions"]
     if entry.get("mode", "chat").strip().lower() not in ("chat", "responses") or not {*CHAT} & {*endpoints}:
         return None
-    for change in sorted(entry.get("scheduled_pricing", ()), key=lambda change: change["effective_at"]):
-        if change["effective_at"][:10] <= today.isoformat():
+    changes = entry.get("scheduled_pricing", ())
+    for change in sorted(changes, key=lambda each: (day_in(each["effective_at"]), each["effective_at"])):
+        if day_in(change["effective_at"]) <= today:
             entry = entry | change
 
     base, higher = rates(entry)
@@ -91,8 +107,8 @@ def facts_from(name: str, entry: Entry, price_list: str, today: date) -> Facts |
         context=tokens(entry.get("max_input_tokens")),
         max_output=tokens(entry.get("max_output_tokens")),
         capabilities=("streaming", *capabilities),
-        retires_on=date.fromisoformat(retires_on) if retires_on else None,
-        successor=entry.get("successor_model", "").removeprefix(f"{price_list}/")[:200],
+        retires_on=day_in(retires_on) if retires_on else None,
+        successor=printable(entry.get("successor_model", "").removeprefix(f"{price_list}/")[:200], 200),
         traits=traits_of(name, entry, price_list),
     )
 
@@ -125,4 +141,7 @@ def is_set(flag: Any) -> bool:
 
 
 def tokens(count: Any) -> int | None:
-    return int(count) if count and 0 < Decimal(count) <= MAX_TOKENS else None
+    with suppress(ArithmeticError, TypeError, ValueError):
+        if not count or Decimal(count).is_finite():
+            return int(count) if count and 0 < Decimal(count) <= MAX_TOKENS else None
+    raise ValueError(f"{count} is not a number of tokens")

@@ -39,6 +39,8 @@ def traits_of(name: str, entry: dict[str, Any], price_list: str) -> tuple[str, .
         traits |= set() if has("mid_conversation_system") else {"no_late_system"}
         traits |= set() if has("adaptive_thinking") else {"no_adaptive_thinking"}
         traits |= {"no_thinking_budget"} if has("adaptive_thinking") and not has("legacy_thinking") else set()
+    if has("audio_input"):
+        traits.add("takes_audio")
     if price_list == "mistral":
         traits.add("short_tool_ids")
     return tuple(trait for trait in TRAITS if trait in traits)

@@ -5,5 +5,6 @@ from models_registry.models.model import Model
 from models_registry.models.provider import Provider
 from models_registry.models.revision import Revision
 from models_registry.models.score import Score
+from models_registry.models.version import Version
 
-__all__ = ["Alias", "CatalogueUpdate", "Check", "Model", "Provider", "Revision", "Score"]
+__all__ = ["Alias", "CatalogueUpdate", "Check", "Model", "Provider", "Revision", "Score", "Version"]

@@ -82,6 +82,12 @@ class Provider(models.Model):
             self.api_key_set_at = timezone.now() if secret else None
 
     @property
+    def server(self) -> tuple[str, str]:
+        """A stored key never goes to another."""
+        url = urlsplit(self.base_url)
+        return url.scheme, url.netloc.lower()
+
+    @property
     def api_key_is_readable(self) -> bool:
         return credentials.unseal(self.sealed_api_key) is not None
 

@@ -108,5 +108,9 @@ def cost(record: Record, snapshot: Snapshot, decision: Decision) -> Pico | None:
         return None
     if not decision.route or not (prices := snapshot.models[decision.route[0]].prices):
         return 0
-    lost = 0 if decision.route[0] == final.model else savings.prefix_lost(record, final.model)
+    lost = (
+        0
+        if decision.route[0] == final.model
+        else savings.prefix_lost(record, snapshot.models[decision.route[0]])
+    )
     return savings.cost_elsewhere(prices, final.usage, lost)

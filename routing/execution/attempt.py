@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable, Collection
 
 from msgspec.structs import replace
 
+from models_registry.adapters import KINDS
 from models_registry.adapters.base import Endpoint, Mark, Prompt, ProviderError, Transcript
 from models_registry.adapters.upstream import Forward, Upstream
 from models_registry.money import Pico
 from models_registry.prices import MAX_TOKENS, Prices, Usage
 from routing.execution.chat import Chat
+from routing.execution.surcharges import Surcharge, billed
 from routing.ledger.record import Attempt
 from routing.scoring.snapshot import Model
 from routing.scoring.tokens import text_tokens
@@ -36,13 +38,23 @@ async def attempt(
     """`reserve` gets the attempt at its worst-case cost and may refuse it. However it ends, it is settled."""
     assert model.prices is not None, "Match drops every model without a price"
     most = worst_case(model, model.prices, chat.size, chat.attachments, chat.output_limit, chat.choices)
+    if surcharge := chat.surcharge and chat.surcharge.on(model, chat.origin, moved):
+        most = surcharge.added_to(most)
     entry = Attempt(model.id, model.prices, "aborted", most, estimated=True, output_limit=chat.output_limit)
     await reserve(entry)
     prompt = Prompt(
-        chat.body, model.key, chat.origin, model.traits, model.max_output, moved, marks, entry.adapted
+        chat.body,
+        model.key,
+        origin=chat.origin,
+        traits=model.traits,
+        max_output=model.max_output,
+        moved=moved,
+        marks=marks,
+        adapted=entry.adapted,
+        relies_on=chat.relies_on,
+        own_history=own_history,
     )
-    prompt.relies_on, prompt.own_history = chat.relies_on, own_history
-    with Settlement(entry, chat.input_tokens) as transcript:
+    with Settlement(entry, chat.input_tokens, surcharge, KINDS[endpoint.kind].says_cost) as transcript:
         await upstream.chat(endpoint, prompt, transcript, forward)
     return transcript
 
@@ -65,8 +77,11 @@ async def never_streamed(frames: bytes) -> None:
 class Settlement:
     """Work that a provider did, or may have gone on with, is estimated. A plain refusal is free."""
 
-    def __init__(self, entry: Attempt, input_tokens: int) -> None:
+    def __init__(
+        self, entry: Attempt, input_tokens: int, surcharge: Surcharge | None = None, says_cost: bool = False
+    ) -> None:
         self._entry, self._input_tokens = entry, input_tokens
+        self._surcharge, self._says_cost = surcharge, says_cost
 
     def __enter__(self) -> Transcript:
         self._transcript, self._began = Transcript(), time.perf_counter()
@@ -77,6 +92,8 @@ class Settlement:
         entry.latency_ms = round((time.perf_counter() - self._began) * 1000)
         if error is None:
             entry.status = "ok"
+            if type(name := transcript.model) is str and 0 < len(name) <= 200 and name.isprintable():
+                entry.version = name
         elif isinstance(error, ProviderError):
             entry.status, entry.failure, entry.http_status = "failed", error.failure, error.status
         entry.usage, entry.estimated = transcript.usage, False
@@ -85,6 +102,11 @@ class Settlement:
             entry.usage = replace(known, output=text_tokens("".join(transcript.texts)))
             entry.estimated = True
         entry.cost = entry.prices.charge(entry.usage) if entry.usage else 0
+        if self._surcharge and entry.usage:
+            cost = billed(transcript) if self._says_cost else None
+            if cost is None:
+                cost, entry.estimated = self._surcharge.added_to(entry.cost, transcript.paid_tool_uses), True
+            entry.cost, entry.surcharge = cost, cost - entry.cost
 
 
 def worst_case(

@@ -153,7 +153,7 @@ class Cache:
             return
         try:
             body = answer.reply or openai_forms.whole(bytes(self._frames) + body, final.usage)
-            choices = openai_answers.read(body, Transcript()).choices or []
+            choices = openai_answers.choices_in(body)
         except (ValueError, ProviderError):
             return
         # A limit that the caller did not set may not be the same next time.
@@ -187,5 +187,5 @@ def in_one_order(one: list[str], other: list[str]) -> bool:
 
 
 def said_in(body: bytes) -> list[str]:
-    choices = openai_answers.read(body, Transcript()).choices or ()
+    choices = openai_answers.choices_in(body)
     return " ".join(str(choice.message.content) for choice in choices if choice.message).casefold().split()

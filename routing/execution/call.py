@@ -7,16 +7,18 @@ from msgspec.structs import replace
 
 from models_registry.adapters.base import Mark, ProviderError, Transcript
 from models_registry.adapters.upstream import Forward
+from models_registry.prices import MAX_TOKENS, Usage
+from models_registry.traits import MARKED
 from routing.execution import savings
-from routing.execution.attempt import attempt
+from routing.execution.attempt import attempt, most_output_tokens
 from routing.execution.cache import Cache
 from routing.execution.ceiling import under
 from routing.execution.chat import Chat
 from routing.execution.errands import Errands
-from routing.execution.flaws import flaw_in
+from routing.execution.flaws import flaw_in, is_cut_short
 from routing.execution.limits import Refused
-from routing.execution.markers import MARKED, stable_prefixes
-from routing.execution.services import Services, Setting
+from routing.execution.markers import stable_prefixes
+from routing.execution.services import Controls, Services
 from routing.execution.tab import Tab
 from routing.ledger.record import Attempt, Purpose, Record, Refusal
 from routing.scoring import decide
@@ -25,15 +27,18 @@ from routing.scoring.snapshot import Model
 
 
 class Call:
-    def __init__(self, record: Record, chat: Chat, caller: str, setting: Setting, services: Services) -> None:
+    def __init__(
+        self, record: Record, chat: Chat, caller: str, controls: Controls, services: Services
+    ) -> None:
         self.record = record
         self._chat, self._caller = chat, caller
-        self._setting, self._snapshot, self._services = setting, setting.snapshot, services
+        self._controls, self._snapshot, self._services = controls, controls.snapshot, services
         self._cache: Cache | None = None
 
     async def run(self, forward: Forward) -> Transcript | None:
         """The answer, or None if the call is refused. Raises the last `ProviderError` if all models fail."""
-        record, services, self._forward = self.record, self._services, forward
+        record, services = self.record, self._services
+        self._forward = forward
         try:
             self._tab = Tab(record, services.sink, services.meter, self._snapshot.budgets)
         except Refused as refused:
@@ -67,7 +72,7 @@ class Call:
         return answer
 
     def _errands(self) -> Errands:
-        return Errands(self.record, self._chat, self._tab, self._setting, self._services)
+        return Errands(self.record, self._chat, self._tab, self._controls, self._services)
 
     async def _classify(self) -> None:
         record, classifier = self.record, self._snapshot.classifier
@@ -79,7 +84,7 @@ class Call:
 
     async def _follow_route(self) -> tuple[Model, Transcript]:
         route = [self._snapshot.models[model_id] for model_id in self.record.decision.route]
-        last_error: Exception | None = None
+        errors: list[ProviderError] = []  # so kept that no cycle of references holds on to a reply
         while route:
             model = route.pop(0)
             if not (chat := self._chat_for(model)):
@@ -90,22 +95,27 @@ class Call:
                 route = [backup for backup in route if self._may_do_better(backup, model, error)]
                 if self.record.served_by:
                     raise
-                last_error = error
-        raise last_error or Refused(Refusal("no_candidates", "The cost cap cannot pay for any model."))
+                errors = [error.with_traceback(None)]
+        if errors:
+            raise errors.pop()
+        raise Refused(Refusal("no_candidates", "The cost cap cannot pay for any model."))
 
     async def _escalate(self, model: Model, answer: Transcript, target_id: str) -> tuple[Model, Transcript]:
         """Once. If the target cannot be asked or fails, a bad answer is still better than none."""
         record, target = self.record, self._snapshot.models[target_id]
         if model.id in (target_id, record.decision.named):
             return model, answer
-        record.attempts[-1].flaw = await flaw_in(answer.reply or b"", self._chat)
-        if not record.attempts[-1].flaw:
+        made, reply = record.attempts[-1], answer.reply or b""
+        made.flaw = await flaw_in(reply, self._chat)
+        if not made.flaw and is_cut_short(reply, made, self._chat):
+            made.flaw = "cut_short"
+        if not made.flaw:
             return model, answer
         if any(each.model == target_id for each in record.attempts):
             record.refusal = Refusal("excluded_failover", f"{target.key} has already failed on this call.")
         elif not (chat := self._chat_for(target)):
             record.refusal = Refusal("cost_cap", f"What is left of the cost cap cannot pay for {target.key}.")
-        else:
+        elif made.flaw != "cut_short" or has_more_room(target, chat, made):
             try:
                 return target, await self._attempt(target, chat, "escalation")
             except Refused as refused:
@@ -115,7 +125,7 @@ class Call:
         return model, answer
 
     async def _attempt(self, model: Model, chat: Chat, purpose: Purpose) -> Transcript:
-        services, endpoint = self._services, self._setting.endpoints[model.provider]
+        services, endpoint = self._services, self._controls.endpoints[model.provider]
         adapted = ["output_limit"] if chat.output_limit != self._chat.output_limit else []
         marks: Collection[Mark] = chat.origin.marks if chat.origin else ()
         if MARKED in model.traits and (ours := await self._marks(model)):
@@ -125,13 +135,11 @@ class Call:
             entry.adapted += adapted
             await self._tab.reserve(purpose, entry)
 
+        moved = model.id != self.record.decision.named
+        own_history = model.id == self.record.request.tool_loop_model
         try:
-            moved, own = (
-                model.id != self.record.decision.named,
-                model.id == self.record.request.tool_loop_model,
-            )
             return await attempt(
-                services.upstream, endpoint, model, chat, reserve, self._commit, moved, marks, own
+                services.upstream, endpoint, model, chat, reserve, self._commit, moved, marks, own_history
             )
         except ProviderError as error:
             usual = self._snapshot.settings.cooldown_seconds
@@ -157,7 +165,9 @@ class Call:
         decision = self.record.decision
         # The caller chose its limit for its own model, and the router's choice must not break on it.
         chat = self._chat if model.id == decision.named else self._chat.within(model.max_output)
-        return chat if decision.max_cost is None else under(decision.max_cost - self.record.cost, model, chat)
+        if decision.max_cost is None:
+            return chat
+        return under(decision.max_cost - self.record.cost, model, chat, model.id != decision.named)
 
     def _may_do_better(self, backup: Model, failed: Model, error: ProviderError) -> bool:
         named = backup.id == self.record.decision.named
@@ -175,3 +185,9 @@ class Call:
         if self._cache:
             self._cache.overhear(frames)
         await self._forward(frames)
+
+
+def has_more_room(target: Model, chat: Chat, cut: Attempt) -> bool:
+    usage = cut.usage or Usage()
+    had = (cut.output_limit or usage.output // chat.choices) - usage.reasoning // chat.choices
+    return min(most_output_tokens(target, chat.output_limit), target.max_output or MAX_TOKENS) > had

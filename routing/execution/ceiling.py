@@ -12,16 +12,21 @@ ESTIMATE_MARGIN = 1.1
 USUAL_TEMPLATE_TOKENS = 100
 
 
-def under(cap: Pico, model: Model, chat: Chat) -> Chat | None:
-    """None if not even its input fits.
+def under(cap: Pico, model: Model, chat: Chat, moved: bool = False) -> Chat | None:
+    """None if not even its input fits. A built-in tool may go unused, so its fee alone refuses no call."""
+    if not (surcharge := chat.surcharge and chat.surcharge.on(model, chat.origin, moved)):
+        return within(cap, model, chat)
+    with_fee = within((cap - surcharge.fee) // surcharge.factor, model, chat)
+    return with_fee or within(cap // surcharge.factor, model, chat)
 
-    The limit leaves room for the input's worst case, unless that would cut an answer of the expected length.
-    """
+
+def within(cap: Pico, model: Model, chat: Chat) -> Chat | None:
+    """It leaves room for the input's worst case, unless that would cut an answer of the expected length."""
     unlimited = most_output_tokens(model, chat.output_limit)
     most_in = most_input_tokens(model, chat.size, chat.attachments)
     safe = affordable(cap, model, most_in, chat.choices, cache_write=True)
     if safe >= unlimited:
-        return chat
+        return chat.limited_to(chat.output_limit) if chat.output_limit else chat
     padded = round(chat.input_tokens * ESTIMATE_MARGIN) + USUAL_TEMPLATE_TOKENS
     likely = affordable(cap, model, padded, chat.choices) or affordable(
         cap, model, chat.input_tokens, chat.choices

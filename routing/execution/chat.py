@@ -8,9 +8,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from models_registry.adapters.adapting import marker_of, tool_marker
 from models_registry.adapters.base import ChatBody, Origin
 from models_registry.prices import MAX_TOKENS
-from routing.execution.chat_fields import Known, Message, Part, reliances
+from routing.execution.chat_fields import ATTACHMENTS, Known, Message, Part, reliances
+from routing.execution.surcharges import SURCHARGED, Surcharge
 from routing.scoring.tokens import text_tokens
 
 TOKENS_PER_MESSAGE = 4
@@ -34,6 +36,7 @@ class Chat(Struct):
     messages: list[Message]
     relies_on: frozenset[str]
     origin: Origin | None
+    surcharge: Surcharge | None = None
 
     @classmethod
     def read(cls, body: ChatBody, size: int, origin: Origin | None = None) -> "Chat":
@@ -54,7 +57,7 @@ class Chat(Struct):
                 texts.append(message.content)
                 continue
             for part in message.content or ():
-                if part.type in ("image_url", "input_audio", "file"):
+                if part.type in ATTACHMENTS:
                     attachments.append(part)
                 else:
                     texts.append(part.text or part.refusal or "")
@@ -70,6 +73,7 @@ class Chat(Struct):
         if structured:
             tokens += text_tokens(msgspec.json.encode(structured).decode())
         framing = TOKENS_PER_MESSAGE * len(known.messages) + TOKENS_PER_REPLY
+        given = origin.body if origin else body
         return cls(
             body=body,
             size=MAX_TOKENS if origin and "state" in origin.relies_on else size,
@@ -86,6 +90,7 @@ class Chat(Struct):
                 origin.relies_on if origin else ()
             ),
             origin=origin,
+            surcharge=None if SURCHARGED.isdisjoint(given) else Surcharge.asked_by(given),
         )
 
     def said_by(self, *roles: str) -> Iterator[str]:
@@ -96,21 +101,19 @@ class Chat(Struct):
         for message in self.messages:
             if message.role == "user":
                 parts = message.content if isinstance(message.content, list) else ()
-                attached = [
-                    each for part in parts if (each := part.image_url or part.input_audio or part.file)
-                ]
+                attached = [part.attached for part in parts if part.attached]
                 return f"{message.text}{crc32(msgspec.json.encode(attached))}" if attached else message.text
         return ""
 
     def has_markers(self) -> bool:
         if self.origin:
             return bool(self.origin.marks)
-        return any(
-            part.cache_control
-            for each in self.messages
-            if isinstance(each.content, list)
-            for part in each.content
-        )
+        marked = self.body.get("cache_control") or self.has_marked_tools()
+        return bool(marked or any(map(marker_of, self.body["messages"])))
+
+    def has_marked_tools(self) -> bool:
+        functions = (tool for tool in self.body.get("tools") or () if is_function(tool))
+        return any(map(tool_marker, functions))
 
     def within(self, max_output: int | None) -> "Chat":
         """The same request, with no higher an output limit than a model accepts."""
@@ -119,10 +122,13 @@ class Chat(Struct):
         return self.limited_to(max_output)
 
     def limited_to(self, limit: int) -> "Chat":
-        names = [name for name in ("max_tokens", "max_completion_tokens") if self.body.get(name)]
-        return replace(
-            self, body=self.body | dict.fromkeys(names or ["max_tokens"], limit), output_limit=limit
-        )
+        """Always as `max_tokens` too, since some servers ignore the newer name."""
+        newer = {"max_completion_tokens": limit} if self.body.get("max_completion_tokens") else {}
+        return replace(self, body=self.body | newer | {"max_tokens": limit}, output_limit=limit)
+
+
+def is_function(tool: Any) -> bool:
+    return isinstance(tool, dict) and isinstance(tool.get("function"), dict)
 
 
 def attachment_tokens(part: Part) -> int:

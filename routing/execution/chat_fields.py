@@ -10,6 +10,7 @@ from models_registry.adapters.base import ChatBody
 from models_registry.prices import MAX_TOKENS
 
 ONLY_IN_CHAT = frozenset({"audio", "functions", "logit_bias", "logprobs", "web_search_options"})
+ATTACHMENTS = ("image_url", "input_audio", "file", "video_url")
 LEAST_LIMIT, LONGEST_TOOL_NAME = 16, 64  # that every provider takes
 
 Label = Annotated[str, Meta(min_length=1, max_length=300, pattern=r"\A[^\x00-\x1f\x7f]*\Z")]
@@ -23,7 +24,12 @@ class Part(Struct):
     image_url: dict[str, Any] | str | None = None
     input_audio: Any = None
     file: Any = None
+    video_url: Any = None
     cache_control: Any = None
+
+    @property
+    def attached(self) -> Any:
+        return self.image_url or self.input_audio or self.file or self.video_url
 
 
 class Message(Struct):
@@ -32,6 +38,7 @@ class Message(Struct):
     tool_calls: list[Any] | None = None
     function_call: Any = None
     tool_call_id: str | None = None
+    cache_control: Any = None
 
     @property
     def text(self) -> str:
@@ -73,8 +80,11 @@ def reliances(body: ChatBody, known: Known, attachments: list[Part]) -> Iterator
         yield "short_limit"
     for tool in known.tools or ():
         match tool:
-            case {"function": {"name": str(name)}}:
-                yield from ["long_tool_names"] * (len(name) > LONGEST_TOOL_NAME)
+            case {"function": {"name": str(name)} as function}:
+                if function.get("strict"):
+                    yield "strict"
+                if len(name) > LONGEST_TOOL_NAME:
+                    yield "long_tool_names"
             case _:
                 yield "chat"
     if known.messages[-1].role == "assistant":
@@ -83,9 +93,14 @@ def reliances(body: ChatBody, known: Known, attachments: list[Part]) -> Iterator
     if wanted and (wanted.type == "json_object" or schemas.is_open(schemas.wanted_by(body))):
         yield "any_json"
     odd_choice = isinstance(known.tool_choice, dict) and "function" not in known.tool_choice
-    if (known.n or 1) > 1 or odd_choice or any(body[name] for name in ONLY_IN_CHAT.intersection(body)):
+    if (known.n or 1) > 1 or odd_choice:
         yield "chat"
+    for name in ONLY_IN_CHAT.intersection(body):
+        if body[name] or (name == "web_search_options" and body[name] is not None):  # it is mostly empty
+            yield from ("chat", "audio") if name == "audio" else ("chat",)
     for part in attachments:
+        if part.type != "image_url":
+            yield "audio" if part.type == "input_audio" else "files"
         match part:
             case Part(image_url={"url": str(url)} | str(url)) if not url.startswith("data:"):
                 yield "image_urls"
@@ -93,5 +108,5 @@ def reliances(body: ChatBody, known: Known, attachments: list[Part]) -> Iterator
                 yield from ("chat", "state")
             case Part(file={"file_data": str(data)}) if data.startswith("data:") and "/pdf;" not in data[:30]:
                 yield "chat"
-            case Part(type="input_audio"):
+            case Part(type="input_audio" | "video_url"):
                 yield "chat"

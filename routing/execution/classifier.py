@@ -5,7 +5,6 @@ import re
 import msgspec
 
 from models_registry.adapters import openai_answers
-from models_registry.adapters.base import Transcript
 from routing.execution.chat import Chat
 from routing.scoring.snapshot import Classifier
 
@@ -55,7 +54,7 @@ def excerpt(text: str) -> str:
 
 def label_in(reply: bytes, classifier: Classifier) -> str:
     """Blank unless it names exactly one class."""
-    message = (openai_answers.read(reply, Transcript()).choices or [openai_answers.Choice()])[0].message
+    message = (openai_answers.choices_in(reply) or [openai_answers.Choice()])[0].message
     said = str(message and message.content).rpartition("</think>")[2].lower()
     named = set(re.findall(r"[a-z0-9][\w-]*", said)) & {*classifier.classes, "unknown"}
     return "".join(named & classifier.classes.keys()) if len(named) == 1 else ""

@@ -32,12 +32,16 @@ async def remember_state(store: Store, request: Request, response_id: str, model
 
 async def remember(store: Store, request: Request, turn: Turn, tool_call_ids: list[str], window: int) -> None:
     if request.conversation_id:
-        turns = [*(earlier for earlier in request.turns if earlier.model != turn.model), turn][-MOST_TURNS:]
+        turns = followed_by(() if request.repeats else request.turns, turn)
         await store.set(
             conversation_key(request), msgspec.json.encode(turns), max(window, PROMPT_CACHE_SECONDS)
         )
     for tool_call_id in tool_call_ids:
         await store.set(tool_call_key(request, tool_call_id), turn.model.encode(), TOOL_LOOP_SECONDS)
+
+
+def followed_by(turns: tuple[Turn, ...], turn: Turn) -> tuple[Turn, ...]:
+    return (*(earlier for earlier in turns if earlier.model != turn.model), turn)[-MOST_TURNS:]
 
 
 def conversation_key(request: Request) -> str:

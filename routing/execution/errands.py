@@ -11,7 +11,7 @@ from routing.execution.attempt import attempt, embed, never_streamed, worst_case
 from routing.execution.chat import Chat
 from routing.execution.continuity import digest
 from routing.execution.limits import Refused
-from routing.execution.services import Services, Setting
+from routing.execution.services import Controls, Services
 from routing.execution.tab import Tab
 from routing.ledger.record import Attempt, Purpose, Record
 from routing.scoring.pipeline import may_see
@@ -27,14 +27,14 @@ class TooDear(Exception):
 
 
 class Errands:
-    def __init__(self, record: Record, chat: Chat, tab: Tab, setting: Setting, services: Services) -> None:
+    def __init__(self, record: Record, chat: Chat, tab: Tab, controls: Controls, services: Services) -> None:
         self._chat = chat
-        self._record, self._tab, self._setting, self._services = record, tab, setting, services
+        self._record, self._tab, self._controls, self._services = record, tab, controls, services
 
     async def classify(self, settings: Classifier) -> str | None:
         """The same question is paid for once, which also keeps the steps of a tool loop in one class."""
         model, question = (
-            self._setting.snapshot.models[settings.model],
+            self._controls.snapshot.models[settings.model],
             classifier.question(settings, self._chat),
         )
         memo = digest("class", self._record.request.key, question.body)
@@ -68,9 +68,9 @@ class Errands:
         signal = record.request.signals.get(model.id)
         if signal and (signal.cooling or signal.health == "down"):
             return None
-        if not may_see(self._setting.snapshot, record.request, model, record.at):
+        if not may_see(self._controls.snapshot, record.request, model, record.at):
             return None
-        return replace(self._setting.endpoints[model.provider], timeout_seconds=seconds)
+        return replace(self._controls.endpoints[model.provider], timeout_seconds=seconds)
 
     async def _reserve(self, purpose: Purpose, entry: Attempt) -> None:
         """There must also be room for the answer, or the errand would be paid for in vain."""
@@ -78,13 +78,13 @@ class Errands:
         answer = decision.candidates[0].estimated_cost or 0
         if decision.max_cost is not None and self._record.cost + entry.cost + answer > decision.max_cost:
             raise TooDear
-        model = self._setting.snapshot.models[decision.route[0]]
+        model = self._controls.snapshot.models[decision.route[0]]
         assert model.prices is not None, "Match drops every model without a price"
         most = worst_case(model, model.prices, chat.size, chat.attachments, chat.output_limit, chat.choices)
         await self._tab.reserve(purpose, entry, lower_limit(most, decision.max_cost) or 0)
 
     def _give_up(self, model: Model, error: Exception) -> None:
         if isinstance(error, ProviderError):
-            usual = self._setting.snapshot.settings.cooldown_seconds
+            usual = self._controls.snapshot.settings.cooldown_seconds
             until = self._services.cooldowns.begin(model.id, error, usual, time.time())
             self._record.errands[-1].cooling_until = until

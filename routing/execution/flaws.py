@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from models_registry.adapters import openai_answers
-from models_registry.adapters.base import ChatBody, Transcript
+from models_registry.adapters.base import ChatBody
 from models_registry.adapters.openai_answers import Choice, Message
 from routing.execution.chat import Chat
-from routing.ledger.record import Flaw
+from routing.ledger.record import Attempt, Flaw
 
 SCHEMA_SECONDS = 0.25
 NOT_JSON = object()
@@ -21,7 +21,7 @@ async def flaw_in(answer: bytes, chat: Chat) -> Flaw | None:
     if chat.relies_on & {"messages", "responses", "prefill"}:  # its chat form is only a part of it
         return None
     flaw = None
-    for choice in openai_answers.read(answer, Transcript()).choices or ():
+    for choice in openai_answers.choices_in(answer):
         if chat.needs.isdisjoint(("tools", "json_mode")):
             flaw = flaw_of(choice, chat.body)
         else:
@@ -29,6 +29,15 @@ async def flaw_in(answer: bytes, chat: Chat) -> Flaw | None:
         if flaw is None:
             break
     return flaw
+
+
+def is_cut_short(answer: bytes, made: Attempt, chat: Chat) -> bool:
+    """An answer that had all of the caller's own limit is as long as the caller wanted."""
+    had_it_all = chat.output_limit and made.output_limit == chat.output_limit
+    if had_it_all and not (made.usage and made.usage.reasoning):
+        return False
+    choices = openai_answers.choices_in(answer) if b'"length"' in answer else None
+    return bool(choices and all(choice.finish_reason == "length" for choice in choices))
 
 
 def flaw_of(choice: Choice, request: ChatBody) -> Flaw | None:

@@ -7,14 +7,12 @@ from typing import NamedTuple
 import msgspec
 
 from models_registry.adapters.base import Mark
+from models_registry.traits import MARKED
 from routing.execution.chat import Chat
 from routing.execution.store import Store
 from routing.scoring.decision import Observation
-from routing.scoring.request import PROMPT_CACHE_SECONDS
+from routing.scoring.request import LEAST_CACHED_TOKENS, PROMPT_CACHE_SECONDS
 from routing.scoring.snapshot import Model
-
-MARKED = "cache_markers"
-LEAST_TOKENS = 1024  # no provider caches less
 
 
 class Prefix(NamedTuple):
@@ -31,7 +29,7 @@ async def stable_prefixes(
     store: Store, caller: str, chat: Chat, model: Model, floor: float
 ) -> Marking | None:
     """A prefix seen n times in a row, each within the cache's lifetime, has a confidence of n / (n + 1)."""
-    if model.prices is None or chat.input_tokens < LEAST_TOKENS or chat.has_markers():
+    if model.prices is None or chat.input_tokens < LEAST_CACHED_TOKENS or chat.has_markers():
         return None
     ends, roles = prefixes(caller, chat, model), [message.role for message in chat.messages]
     system = next(
@@ -53,7 +51,9 @@ async def stable_prefixes(
         return count > 0 and count / (count + 1) >= floor
 
     marks = [
-        mark for mark, count in counts.items() if is_sure(count) and places[mark][0].tokens >= LEAST_TOKENS
+        mark
+        for mark, count in counts.items()
+        if is_sure(count) and places[mark][0].tokens >= LEAST_CACHED_TOKENS
     ]
     if not marks:
         return None

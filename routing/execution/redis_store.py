@@ -1,11 +1,13 @@
 """What several gateway processes keep in Redis. While it is away, calls go on without these."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
-from redis import RedisError
+from redis import RedisError, exceptions
 from redis.asyncio import BlockingConnectionPool, Redis
 
 log = logging.getLogger(__name__)
@@ -13,6 +15,7 @@ log = logging.getLogger(__name__)
 PREFIX = "pointsman:"
 TIMEOUT_SECONDS = 1
 CONNECT_SECONDS = 0.25
+PING_SECONDS = 0.1
 
 BY_EXPIRY, ABOUT, BYTES = SHELF_KEYS = [f"{PREFIX}cache:{name}" for name in ("expiry", "about", "bytes")]
 SHELF = """
@@ -40,17 +43,49 @@ end
 """
 
 
+class Away(RedisError):
+    """It is in the log already."""
+
+
+class Wary(Redis):
+    """Once Redis has failed to answer, no call waits for it until it has answered a ping."""
+
+    _pinging: asyncio.Task[None] | None = None
+
+    async def execute_command(self, *arguments: Any, **options: Any) -> Any:
+        if self._pinging:
+            raise Away
+        try:
+            return await super().execute_command(*arguments, **options)  # type: ignore[no-untyped-call]
+        except (exceptions.ConnectionError, exceptions.TimeoutError) as error:
+            if not self._pinging:
+                log.warning("Redis is away, so calls under a limit are refused: %s", error)
+                self._pinging = asyncio.create_task(self._await_return())
+            raise Away from error
+
+    async def _await_return(self) -> None:
+        while True:
+            with suppress(RedisError):
+                await super().execute_command("PING")  # type: ignore[no-untyped-call]
+                log.warning("Redis is back.")
+                self._pinging = None
+                return
+            await asyncio.sleep(PING_SECONDS)
+
+
 def connect(url: str) -> Redis:
     pool = BlockingConnectionPool.from_url(
         url, timeout=TIMEOUT_SECONDS, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=CONNECT_SECONDS
     )
-    return Redis(connection_pool=pool)
+    return Wary(connection_pool=pool)
 
 
 @contextmanager
 def going_on_without() -> Iterator[None]:
     try:
         yield
+    except Away:
+        pass
     except RedisError as error:
         log.warning("Redis could not be used: %s", error)
 

@@ -24,7 +24,7 @@ class Services:
     cooldowns: Cooldowns = field(default_factory=Cooldowns)
 
 
-class Setting(Protocol):
+class Controls(Protocol):
     """These are as they were when the call was decided."""
 
     @property

@@ -11,6 +11,7 @@ from routing.ledger.models import QUARTER_HOUR, Entry, Total
 from routing.ledger.reading import Line
 from routing.ledger.record import Record, skim
 from routing.ledger.sql import insert
+from routing.ledger.versions import note_versions
 
 BATCH = 5000
 
@@ -40,6 +41,7 @@ def roll_up(records: list[Record]) -> list[tuple[Any, ...]]:
     rollups.add_totals(items + shifted)
     rollups.add_model_days(records)
     rollups.add_observations(records)
+    note_versions(records)
     return [
         (rollups.floored(at, QUARTER_HOUR), marks_of(measures), record.id, record.status, *place)
         for record, (at, place, measures) in zip(records, items, strict=True)
@@ -52,6 +54,8 @@ def roll_up_if_missing() -> None:
         return
     update = f"UPDATE {Entry._meta.db_table} SET quarter = %s, marks = %s WHERE id = %s"
     with transaction.atomic(), connection.cursor() as cursor:
+        if Total.objects.exists():  # a writer has just stored its first records
+            return
         last = ""
         while entries := list(Entry.objects.filter(id__gt=last).order_by("id")[:BATCH]):
             cursor.executemany(

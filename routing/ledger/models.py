@@ -157,3 +157,15 @@ class EarlyOutcome(models.Model):
 
     def __str__(self) -> str:
         return self.decision
+
+
+class SpoolMark(models.Model):
+    """What a machine has said of its spool, for as long as that has any file in it."""
+
+    spool = models.CharField(primary_key=True, max_length=32)
+    machine = models.CharField(max_length=300)
+    oldest = models.FloatField()  # no call in it is older
+    noted_at = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.machine

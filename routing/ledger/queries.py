@@ -13,7 +13,7 @@ from models_registry.money import Pico
 from routing.execution.limits import label
 from routing.ledger.measures import MILLION, Measures
 from routing.ledger.models import CUTS, DAY, QUARTER_HOUR, Entry, ObservedDay, Total
-from routing.ledger.record import Reader, Record, read
+from routing.ledger.record import Reader, Record, first_id_at, read
 from routing.ledger.rollups import floored
 from routing.models import RoutingSettings
 from routing.scoring.snapshot import WORKSPACE
@@ -21,6 +21,7 @@ from routing.scoring.snapshot import WORKSPACE
 DEFAULT_DAYS = 30
 HALF = 2**32
 WEEK = 7 * DAY
+IDS_A_QUERY = 900  # an older SQLite takes 999 parameters
 CALLS = ("decisions",)
 
 Sums = Counter[str]  # by the names of `Measures`
@@ -62,7 +63,7 @@ class Period:
 
 
 def grouped(
-    period: Period, *dimensions: str, measures: tuple[str, ...] = Measures._fields
+    period: Period, *dimensions: str, measures: tuple[str, ...] = Measures._fields, only: Q | None = None
 ) -> dict[tuple[str, ...], Sums]:
     cut = next(name for name, kept in CUTS.items() if set(dimensions) <= set(kept))
     start, end = period.start, period.end
@@ -79,7 +80,7 @@ def grouped(
     money = [name for name in measures if name.endswith(("cost", "saving", "shifted"))]
     sums = {f"sum_{name}": Sum(F(name) % HALF if name in money else name) for name in measures}
     highs = {f"high_{name}": Sum(F(name) / HALF) for name in money}
-    rows = Total.objects.filter(spans).values_list("cut", *dimensions)
+    rows = Total.objects.filter(spans, only or Q()).values_list("cut", *dimensions)
     groups: dict[tuple[str, ...], Sums] = defaultdict(Counter)
     for _, *row in rows.annotate(**sums, **highs):
         group, figures = groups[tuple(row[: len(dimensions)])], map(int, row[len(dimensions) :])
@@ -131,7 +132,16 @@ def find(decision_id: str) -> Record | None:
 
 
 def stored_among(decision_ids: list[str]) -> list[str]:
-    return list(Entry.objects.only("id").in_bulk(decision_ids))
+    ids = Entry.objects.values_list("id", flat=True)
+    batches = (decision_ids[at : at + IDS_A_QUERY] for at in range(0, len(decision_ids), IDS_A_QUERY))
+    return [each for batch in batches for each in ids.filter(id__in=batch)]
+
+
+def needing_no_hold(decision_ids: list[str]) -> list[str]:
+    """Those that the ledger has, and those of a lost machine once no budget's window reaches them."""
+    month = (datetime.now(UTC) - timedelta(1)).replace(day=1, hour=0, minute=0, second=0)
+    first = first_id_at(month.timestamp())
+    return list({*stored_among(decision_ids), *(each for each in decision_ids if each < first)})
 
 
 def requests_by_class() -> dict[str, Counter[str]]:

@@ -18,32 +18,34 @@ Line = tuple[Record, bytes]
 
 
 @dataclass
-class Place:
+class Bookmark:
     offset: int = 0
     intents: dict[str, Line] = field(default_factory=dict)  # the latest of each call still open
     damaged: bool = False
     finished: bool = False  # nobody can append to the file, and all of it has been read
 
 
-def unread(path: Path, place: Place, batch_bytes: int) -> Iterator[list[Line]]:
-    if place.finished:
+def unread(path: Path, bookmark: Bookmark, batch_bytes: int) -> Iterator[list[Line]]:
+    if bookmark.finished:
         return
     with path.open("rb") as file:
         abandoned = is_abandoned(file)  # asked first, so that no line can follow the last one read
         end = file.seek(0, 2)
-        file.seek(place.offset)
-        while place.offset < end and (lines := file.readlines(batch_bytes)):
+        file.seek(bookmark.offset)
+        while bookmark.offset < end and (lines := file.readlines(batch_bytes)):
             torn = not lines[-1].endswith(b"\n")
-            yield closed_records(lines[:-1] if torn else lines, place)
+            yield closed_records(lines[:-1] if torn else lines, bookmark)
             if torn:
                 break
     if abandoned:
-        place.finished = True
-        yield list(place.intents.values())
+        bookmark.finished = True
+        yield list(bookmark.intents.values())
 
 
-def discard(path: Path, place: Place) -> None:
-    if place.damaged:
+def discard(path: Path, bookmark: Bookmark) -> None:
+    if bookmark.offset < path.stat().st_size:
+        log.error("%s ends in a torn line, which is left out. The lines before it are stored.", path.name)
+    if bookmark.damaged:
         log.error("Some lines of %s could not be read. The rest is stored, and the file is kept.", path.name)
         path.rename(path.with_suffix(".damaged"))
     else:
@@ -58,18 +60,18 @@ def is_abandoned(file: BinaryIO) -> bool:
     return True
 
 
-def closed_records(lines: list[bytes], place: Place) -> list[Line]:
+def closed_records(lines: list[bytes], bookmark: Bookmark) -> list[Line]:
     records: list[Line] = []
     for line in lines:
-        place.offset += len(line)
+        bookmark.offset += len(line)
         try:
             record = skim(line)
         except ValueError:
-            place.damaged = True
+            bookmark.damaged = True
             continue
         if record.open:
-            place.intents[record.id] = (record, line)
+            bookmark.intents[record.id] = (record, line)
         else:
-            place.intents.pop(record.id, None)
+            bookmark.intents.pop(record.id, None)
             records.append((record, line))
     return records

@@ -15,7 +15,7 @@ from routing.scoring.request import Request
 
 Status = Literal["ok", "failed", "refused", "aborted", "advised"]
 Purpose = Literal["answer", "escalation", "classifier", "embedding"]
-Flaw = Literal["empty", "invalid_json", "off_schema", "broken_tool_call", "no_tool_call"]
+Flaw = Literal["empty", "invalid_json", "off_schema", "broken_tool_call", "no_tool_call", "cut_short"]
 # Each completes the sentence "The answer ...".
 FLAWS: dict[Flaw, str] = {
     "empty": "was empty",
@@ -23,6 +23,7 @@ FLAWS: dict[Flaw, str] = {
     "off_schema": "broke the schema that the call gave",
     "broken_tool_call": "called an unknown tool, or gave one invalid arguments",
     "no_tool_call": "did not call the tool that the call required",
+    "cut_short": "was cut short, with less room than the caller had allowed",
 }
 ID_PATTERN = "[0-9a-f]{24}"
 COST = attrgetter("cost")
@@ -36,7 +37,7 @@ class Attempt(Struct, omit_defaults=True):
     status: Status
     cost: Pico
     usage: Usage | None = None
-    estimated: bool = False  # the provider did not report the usage
+    estimated: bool = False  # the provider did not report the usage, or what its surcharge came to
     failure: Failure | None = None
     http_status: int | None = None
     latency_ms: int | None = None
@@ -45,6 +46,8 @@ class Attempt(Struct, omit_defaults=True):
     flaw: Flaw | None = None
     cooling_until: float | None = None
     adapted: list[str] = []  # what was changed or left out for this model
+    version: str | None = None  # the model, as the provider's answer named it
+    surcharge: Pico | None = None  # the part of `cost` that is for a service tier or built-in tools
 
 
 class Hit(Struct, omit_defaults=True):

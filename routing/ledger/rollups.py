@@ -33,18 +33,19 @@ def add_totals(items: Iterable[tuple[float, Place, Measures]]) -> None:
 
 
 def add_model_days(records: Iterable[Record]) -> None:
-    days: dict[tuple[int, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
+    sums, greatest = ("answers", "failures", "log_pace"), ("cooling_until",)
+    days: dict[tuple[int, str], dict[str, float]] = defaultdict(lambda: dict.fromkeys(sums + greatest, 0))
     for record in (each for each in records if not each.advice):  # an agent's word is not a signal
         for attempt in record.attempts + [errand for errand in record.errands if errand.cooling_until]:
             if attempt.status == "ok":
                 day = days[floored(record.at, DAY), attempt.model]
-                day[0] += 1
-                day[2] += log(pace(attempt))
+                day["answers"] += 1
+                day["log_pace"] += log(pace(attempt))
             elif is_providers_fault(attempt):
                 day = days[floored(record.at, DAY), attempt.model]
-                day[1] += 1
-                day[3] = max(day[3], attempt.cooling_until or 0)
-    add_up(ModelDay, ("start", "model"), ("answers", "failures", "log_pace"), days, ("cooling_until",))
+                day["failures"] += 1
+                day["cooling_until"] = max(day["cooling_until"], attempt.cooling_until or 0)
+    add_up(ModelDay, ("start", "model"), sums, {key: [*day.values()] for key, day in days.items()}, greatest)
 
 
 def pace(attempt: Attempt) -> float:

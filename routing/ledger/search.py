@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from django.db.models import F, Q, QuerySet
-from django.db.models.lookups import Exact
+from django.db.models.lookups import GreaterThan, LessThan
 
 from routing.ledger.measures import BITS, Place
 from routing.ledger.models import CUTS, DAY, EVERY_DIMENSION, QUARTER_HOUR, Entry, Total
@@ -48,11 +48,12 @@ def entries(period: Period, filters: Mapping[str, str], before: str = "") -> Que
     totals, telling = Total.objects.filter(span=QUARTER_HOUR, start__gte=period.start, start__lt=end), Q()
     if status := filters.get("status"):
         found, telling = found.filter(status=status), Q(**{f"{STATUSES[status]}__gt": 0})
+    # Inequalities, because PostgreSQL expects an equality to match so few that it reads all and sorts them.
     if (kind := filters.get("kind")) == "unreferenced":
-        found = found.filter(Exact(F("marks").bitand(BITS["referenced"]), 0))
+        found = found.filter(LessThan(F("marks").bitand(BITS["referenced"]), 1))
         telling &= Q(referenced__lt=F("decisions"))
     elif kind:
-        found = found.filter(Exact(F("marks").bitand(BITS[KINDS[kind]]), BITS[KINDS[kind]]))
+        found = found.filter(GreaterThan(F("marks").bitand(BITS[KINDS[kind]]), 0))
         telling &= ~Q(**{KINDS[kind]: 0})
 
     cut = max(CUTS, key=lambda name: len(wanted.keys() & CUTS[name]))

@@ -9,7 +9,7 @@ from routing.scoring.decision import key_of, provider_of
 
 
 def events(record: Record) -> list[str]:
-    return [*classification(record), *answering(record), *observations(record)]
+    return [*classification(record), *answering(record), *verdict(record), *observations(record)]
 
 
 def classification(record: Record) -> Iterator[str]:
@@ -44,8 +44,16 @@ def answering(record: Record) -> Iterator[str]:
             yield f"{fault}, so the call was escalated to {key_of(last.model)}.{failed}"
     if (final := record.final) and final.adapted:
         yield f"Adapted for {key_of(final.model)}: {', '.join(final.adapted)}."
+    if final and final.surcharge is not None:
+        share = f"an estimated {dollars(final.surcharge)}" if final.estimated else dollars(final.surcharge)
+        yield f"Its service tier or built-in tools added {share} to the model's prices."
+    if (cap := record.decision.max_cost) is not None and record.cost > cap and record.status == "ok":
+        yield f"It cost {dollars(record.cost)}, which is over its cost cap of {dollars(cap)}."
     if record.refusal:
         yield record.refusal.sentence
+
+
+def verdict(record: Record) -> Iterator[str]:
     if record.passed is not None:
         yield f"The caller reported that the answer {'passed' if record.passed else 'failed'}."
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from models_registry.prices import MAX_TOKENS
-from routing.options import Name, Strict, TaskClassName, as_list, lower_case
 from routing.scoring.snapshot import Tier
+from routing.validation import Name, Strict, TaskClassName, as_list, lower_case
 
 Capability = Annotated[Literal["streaming", "tools", "json_mode", "vision"], BeforeValidator(lower_case)]
 Label = Annotated[str, Field(min_length=1, max_length=300, pattern=r"^[^\x00-\x1f\x7f]*$")]
@@ -43,10 +43,11 @@ class Rule(Strict):
     max_mode: Annotated[Literal["off", "shadow"], BeforeValidator(lower_case)] | None = None
     on_percent: int | None = Field(None, ge=0, le=100)
     cache: bool | None = None
+    reason: Annotated[str, Field(min_length=1, max_length=500)] | None = None  # for moving an agent
 
     @model_validator(mode="after")
     def does_something(self) -> Self:
-        if not self.model_dump(exclude={"when"}, exclude_defaults=True):
+        if not self.model_dump(exclude={"when", "reason"}, exclude_defaults=True):
             raise ValueError("A policy needs at least one action")
         if self.task_class and self.when.task_class:
             raise ValueError("A default task class is for calls that have none, so it cannot depend on one")

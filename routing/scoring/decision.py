@@ -10,7 +10,16 @@ from routing.scoring.snapshot import Mode, Weights
 
 # Who or what picked the model. The caller did in the first two.
 Rule = Literal[
-    "named", "caller_pin", "forced", "class_pin", "tool_loop", "evidence", "escalation", "weighted", "refused"
+    "named",
+    "caller_pin",
+    "forced",
+    "class_pin",
+    "release",
+    "tool_loop",
+    "evidence",
+    "escalation",
+    "weighted",
+    "refused",
 ]
 
 

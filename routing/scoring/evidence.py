@@ -10,6 +10,7 @@ from routing.scoring.snapshot import Score, Settings, TaskClass
 
 SHARE_OF_REFERENCE = 0.95
 LEAST_REFERENCE_TASKS = 100
+REASONING_SPREAD = 2  # many calls reason for well over the mean
 
 # Why the caller's own model may be left for a dearer one.
 UNFIT = ("below_bar", "too_slow", "unavailable")
@@ -35,12 +36,34 @@ def shortfall(score: Score, bar: float, max_latency: int | None) -> str | None:
     return "unproven" if score.lower_bound < bar else None
 
 
+def cramped(field: Field) -> set[str]:
+    """The models to which a move may well cut the call's answer short."""
+    request, named, found = field.request, field.priced.get(field.named or ""), set[str]()
+    if not request.output_limited:
+        return found
+    asked = request.output_tokens
+    at_home = min(asked, named.model.max_output or asked) if named else 0
+    cannot_escalate = "streaming" in request.needs or request.advice
+    # The caller chose its limit for as much reasoning as its own model does.
+    usual = named.score.reasoning_tokens if named and named.score else 0
+    for model_id, entrant in field.allowed.items():
+        most, score = entrant.model.max_output, entrant.score
+        limit = most if most and most < asked else asked
+        if limit < at_home and cannot_escalate:
+            found.add(model_id)
+        elif score and score.reasoning_tokens > (0 if limit < at_home else usual):
+            answer = min(score.output_tokens - score.reasoning_tokens, limit / 2)
+            if REASONING_SPREAD * score.reasoning_tokens + answer > limit:
+                found.add(model_id)
+    return found
+
+
 def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
     """The proven models, best first. `target` is where a failed call would be escalated to."""
     max_latency = lower_limit(field.request.max_latency_ms, field.class_settings.max_latency_ms)
     signals = field.request.signals
     out_of_service = {name for name, signal in signals.items() if signal.cooling or signal.health == "down"}
-    ranked = []
+    ranked, without_room = [], cramped(field)
     for model_id, entrant in field.allowed.items():
         score, row = entrant.score, entrant.row
         if model_id in out_of_service:
@@ -51,6 +74,8 @@ def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
             row.reason = reason
             if reason == "unproven":
                 row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, field.settings.confidence)
+        elif model_id in without_room:
+            row.reason = "no_room_to_answer"
         else:
             row.expected_cost = expected_cost(field, entrant, target)
             ranked.append((row.expected_cost, -score.quality, score.latency_ms_p95 or inf, model_id, entrant))
@@ -59,9 +84,11 @@ def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
     return [ranking[-1] for ranking in ranked]
 
 
-def proven_but_unavailable(field: Field, bar: float) -> bool:
-    away = (entrant.score for entrant in field.allowed.values() if entrant.row.reason == "unavailable")
-    return any(score and not shortfall(score, bar, None) for score in away)
+def why_none_survived(field: Field, bar: float) -> str:
+    proven = {e.row.reason for e in field.allowed.values() if e.score and not shortfall(e.score, bar, None)}
+    if "no_room_to_answer" in proven:
+        return "proven_without_room"
+    return "proven_unavailable" if "unavailable" in proven else "nothing_proven"
 
 
 def expected_cost(field: Field, entrant: Entrant, target: Entrant) -> Pico:

@@ -6,10 +6,12 @@ from msgspec import Struct
 
 from models_registry.money import Pico
 from models_registry.prices import Prices
+from models_registry.traits import TRUNCATES
 from routing.scoring.decision import Candidate, Reference, provider_of
 from routing.scoring.policy import lower_limit
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Model, Policy, Score, Settings, Snapshot, TaskClass
+from routing.scoring.warmth import warm_tokens
 
 MATCH_CHECKS = (
     "no_price",
@@ -58,7 +60,8 @@ class Field:
         self.class_pin = self.class_settings.pin if on else None
         self.scores = snapshot.scores.get(self.task_class or "", {}) if on else {}
         self.override = named if request.pin else policy.force_model
-        self.warm = request.warm_prefixes(now)
+        cacheable = request.turns or request.marked_tokens
+        self.warm = warm_tokens(snapshot, request, named, on, now) if cacheable else {}
 
         self.rows: list[Candidate] = []
         self.priced: dict[str, Entrant] = {}
@@ -89,7 +92,8 @@ class Field:
 
     def _match(self) -> None:
         request = self.request
-        room = request.input_tokens + request.output_tokens
+        room = self._named_window() if request.unsized else 0
+        room = max(room, request.input_tokens + request.output_tokens)
         for model_id, entrant in self.priced.items():
             model = entrant.model
             if model.retires_at is not None and self.now >= model.retires_at:
@@ -112,9 +116,11 @@ class Field:
         begun = request.state_at or request.tool_loop_model or self.named
         doubted = model.id not in (self.named, request.tool_loop_model)
         unmet = relies_on & (model.lacks | model.doubts if doubted else model.lacks)
+        speaks_it, named = request.protocol not in model.lacks, self.priced.get(self.named or "")
+        if "strict" in unmet and (speaks_it or (named and self._loses_strict(named.model))):
+            unmet -= {"strict"}
         if relies_on.isdisjoint(AT_HOME):
             return unmet
-        speaks_it = request.protocol not in model.lacks
         if begun is None:  # only one provider could have its state
             keepers = {
                 each.model.provider
@@ -125,17 +131,26 @@ class Field:
         if provider_of(begun) == model.provider and speaks_it:
             return unmet
         # A response may be followed up only if the model that the caller named would have stored it.
-        named = self.priced.get(self.named or "")
         stores = named is not None and "responses" not in named.model.lacks
         return unmet | {
             name for name, binds in zip(AT_HOME, (True, stores, stores and speaks_it), strict=True) if binds
         }.intersection(relies_on)
 
+    def _loses_strict(self, model: Model) -> bool:
+        """It is lost only in translation."""
+        return "strict" in model.doubts and self.request.protocol in model.lacks
+
+    def _named_window(self) -> int:
+        named = self.priced.get(self.named or "")
+        return (named.model.context or 0) if named else 0
+
     def _least_room(self, model: Model) -> int:
-        """An estimate alone never takes a call from the model that it named."""
+        """An estimate alone takes a call from the model that it named only if that would not refuse it."""
         request = self.request
         if model.id == self.named and request.least_tokens is not None:
-            return request.least_tokens
+            return max(request.least_tokens, request.input_tokens if TRUNCATES in model.traits else 0)
+        if request.unsized and model.id != self.override and (window := self._named_window()):
+            return max(window, min(request.output_tokens, model.max_output or request.output_tokens))
         return request.input_tokens + min(request.output_tokens, model.max_output or request.output_tokens)
 
     def _fence(self) -> None:
@@ -169,6 +184,8 @@ class Field:
     def _capped_cost(self, entrant: Entrant) -> Pico:
         """A cap does not count on a warm prompt cache."""
         request = self.request
+        if entrant.output_tokens and not (request.output_limited or self.warm):
+            return entrant.cost
         output = request.output_tokens if request.output_limited else max(entrant.output_tokens, 1)
         return entrant.prices.cost(request.input_tokens, output * request.choices)
 
@@ -185,7 +202,9 @@ class Field:
         if chosen is against:
             return 0
         request = self.request
-        cached = max(request.unbroken_prefix(self.now), self.warm.get(against.model.id, 0))
+        cached = max(
+            request.cached_without_router(against.model, self.now), self.warm.get(against.model.id, 0)
+        )
         output_tokens = against.output_tokens * request.choices
         return against.prices.cost(request.input_tokens, output_tokens, cached) - chosen.cost
 

@@ -50,6 +50,9 @@ def decide_in(
     if not explain:
         snapshot = narrowed(snapshot, request, policy, named, mode)
     field = Field(snapshot, request, policy, named, mode == "on", now)
+    if not field.allowed and "strict" in request.relies_on:  # an answer without the guarantee beats none
+        lenient = replace(request, relies_on=request.relies_on - {"strict"})
+        field = Field(snapshot, lenient, policy, named, mode == "on", now)
     if not field.allowed:
         return refusal(mode, field)
     strongest = field.strongest()

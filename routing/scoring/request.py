@@ -6,14 +6,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from models_registry.money import Pico
-from routing.scoring.snapshot import AUTO, Strategy, Tier
+from models_registry.traits import MARKED
+from routing.scoring.snapshot import AUTO, Model, Strategy, Tier
 
 DEFAULT_OUTPUT_TOKENS = 500
 PROMPT_CACHE_SECONDS = 300
+LEAST_CACHED_TOKENS = 1024  # no provider caches less
 
 
 class Turn(Struct, frozen=True):
-    """The last time that a model answered in a conversation."""
+    """The last time that a model answered in a conversation, or was sent a prefix."""
 
     model: str
     at: float
@@ -64,6 +66,10 @@ class Request(Struct, frozen=True, omit_defaults=True):
     failed: frozenset[str] = frozenset()
     signals: dict[str, Signal] = {}
     providers: frozenset[str] | None = None  # those that an agent can call itself
+    repeats: int = 0  # if `turns` were found by the prompt's prefix: how often in a row that has come back
+    marked_tokens: int | None = None  # the prefix that the caller asks to have cached; None if unknown
+    advice: bool = False  # an agent will make the call itself
+    unsized: bool = False  # and has not said how long its input is
 
     def warm_prefixes(self, now: float) -> dict[str, int]:
         """How many of this call's input tokens each model should still have in its prompt cache."""
@@ -79,6 +85,20 @@ class Request(Struct, frozen=True, omit_defaults=True):
         return max(
             [warm.get(turn.model, 0) for turn in self.turns if turn.requested == self.model], default=0
         )
+
+    def marked_afresh(self, seen: int) -> int:
+        """A marked prefix that is mostly new is taken on trust to come back. After that, only what has."""
+        marked = self.marked_tokens or 0
+        return marked - seen if marked > 2 * seen else 0
+
+    def is_cached_by(self, model: Model) -> bool:
+        return self.marked_tokens != 0 or MARKED not in model.traits
+
+    def cached_without_router(self, model: Model, now: float) -> int:
+        if not (self.turns or self.marked_tokens) or not self.is_cached_by(model):
+            return 0
+        seen = self.unbroken_prefix(now)
+        return seen + self.marked_afresh(seen)
 
     def had_the_router_been_on(self) -> "Request":
         """In shadow, earlier turns and tool calls went to other models than they would have."""

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from routing.scoring import evidence, weighted
+from routing.scoring import evidence, release, weighted
 from routing.scoring.decision import Rule
 from routing.scoring.field import Entrant, Field
 from routing.scoring.snapshot import Weights
@@ -31,6 +31,8 @@ def select(field: Field, on: bool, reference: Entrant, strongest: Entrant) -> Pi
         pick = by_weights(field, list(field.allowed.values()), "weighted_score")
     elif field.class_pin in field.allowed:
         pick = only(field, field.class_pin, "class_pin", "class_pin")
+    elif field.settings.releases and (moved := by_release(field, reference)):
+        pick = moved
     else:
         pick = by_evidence(field, reference, strongest)
 
@@ -42,7 +44,7 @@ def select(field: Field, on: bool, reference: Entrant, strongest: Entrant) -> Pi
 
 
 def with_escalation(field: Field, pick: Pick, target: Entrant) -> Pick:
-    """Only a call that the evidence rule moved can be escalated."""
+    """Only a call that the evidence rule or a release moved can be escalated."""
     chosen, *backups = pick.route
     if chosen is target or chosen.model.id == field.named or not field.settings.escalation:
         pick.target = None
@@ -70,6 +72,18 @@ def by_weights(field: Field, entrants: list[Entrant], reason: str, bar: float | 
     return Pick("weighted", reason, weighted.rank(field, entrants, weights), bar, weights)
 
 
+def by_release(field: Field, reference: Entrant) -> Pick | None:
+    """None if the call has no release, or neither its model nor a backup may take the call."""
+    if not (found := release.release_for(field)):
+        return None
+    backups = release.backups(field, found)
+    if entrant := release.released(field, found, reference):
+        return Pick("release", "released", [entrant, *backups], target=backups[0] if backups else None)
+    if not backups:
+        return None
+    return Pick("named" if backups[0].model.id == field.named else "release", "release_backup", backups)
+
+
 def by_evidence(field: Field, reference: Entrant, strongest: Entrant) -> Pick:
     if field.task_class is None:
         return fall_back(field, "no_task_class")
@@ -83,8 +97,7 @@ def by_evidence(field: Field, reference: Entrant, strongest: Entrant) -> Pick:
     )
     ranked = evidence.survivors(field, bar, target)
     if not ranked:
-        away = evidence.proven_but_unavailable(field, bar)
-        return fall_back(field, "proven_unavailable" if away else "nothing_proven", bar)
+        return fall_back(field, evidence.why_none_survived(field, bar), bar)
     if field.named is None and (field.request.strategy or field.request.quality):
         return replace(
             by_weights(field, ranked, "best_scoring_proven", bar), target=fit_target(field, target, strongest)
@@ -105,6 +118,8 @@ def fall_back(field: Field, reason: str, bar: float | None = None) -> Pick:
     allowed = list(field.allowed.values())
     entrants = [e for e in allowed if bar is None or not e.score or e.score.quality >= bar] or allowed
     entrants = [e for e in entrants if e.row.reason != "unavailable"] or entrants
+    if without_room := evidence.cramped(field):
+        entrants = [e for e in entrants if e.model.id not in without_room] or entrants
     for entrant in entrants:
         entrant.row.kept = True
     return by_weights(field, entrants, reason, bar)

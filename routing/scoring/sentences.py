@@ -6,6 +6,7 @@ from models_registry.money import dollars
 from models_registry.traits import RELIANCES
 from routing.scoring.decision import Candidate, key_of
 from routing.scoring.field import GATES, MATCH_CHECKS, Field
+from routing.scoring.release import release_for
 from routing.scoring.select import Pick
 from routing.scoring.snapshot import Mode, Policy
 
@@ -34,6 +35,7 @@ REASONS = {
     "too_slow": "is measured slower than the call allows",
     "latency_unmeasured": "has no measured latency, and the call has a limit",
     "unproven": "reaches the bar, but on too few tasks to be sure",
+    "no_room_to_answer": "would have too little room for its reasoning or its answer",
     "dearer_than_named": "is proven, but would cost more than the model that the call named",
     "cooling": "is cooling off after a rate limit",
     "cooldown_suppressed": "is cooling off, but so is every other",
@@ -44,6 +46,7 @@ WHY_NO_EVIDENCE = {
     "no_bar": "No bar is set for {task_class}, and the reference model has no fresh score to derive one from",
     "nothing_proven": "No model is proven to meet the {bar} bar for {task_class}",
     "proven_unavailable": "Every model proven to meet the {bar} bar for {task_class} is down or cooling off",
+    "proven_without_room": "No model proven to meet the {bar} bar for {task_class} has room to answer",
     "nothing_cheaper_proven": "No cheaper model is proven to meet the {bar} bar for {task_class}",
 }
 
@@ -74,8 +77,27 @@ def with_class_pin(field: Field, pick: Pick) -> str:
     pin = field.class_pin
     if pin is None or pin in field.allowed or field.override:
         return why_chosen(field, pick)
-    reason = next((REASONS[row.reason or ""] for row in field.rows if row.id == pin), "is not enabled")
-    return f"The class is pinned to {pin}, which {reason}. {why_chosen(field, pick)}"
+    return f"The class is pinned to {pin}, which {fault_of(field, pin)}. {why_chosen(field, pick)}"
+
+
+def fault_of(field: Field, model_id: str) -> str:
+    return next((REASONS[row.reason or ""] for row in field.rows if row.id == model_id), "is not enabled")
+
+
+def released(field: Field, pick: Pick) -> str:
+    release = release_for(field)
+    assert release
+    moved, first = (
+        f"The agent {field.request.agent} is released to {key_of(release.model)}",
+        pick.route[0].model,
+    )
+    if pick.reason == "release_backup":
+        return (
+            f"{moved}, which {fault_of(field, release.model)}, so the call goes to {first.key}, its backup."
+        )
+    basis = "which replay {} found safe" if release.safe else "though replay {} did not find it safe"
+    backup = f" Its backup is {pick.route[1].model.key}." if pick.route[1:] else ""
+    return f"{moved}, {basis.format(release.replay)}.{backup}"
 
 
 def why_chosen(field: Field, pick: Pick) -> str:
@@ -89,6 +111,8 @@ def why_chosen(field: Field, pick: Pick) -> str:
             return f"A policy forces {key}."
         case "class_pin":
             return f"{key} is pinned for {task_class}."
+        case "released" | "release_backup":
+            return released(field, pick)
         case "tool_loop":
             return f"The call continues a tool loop, so it stays on {key}."
         case "escalated":

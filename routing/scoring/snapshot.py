@@ -53,6 +53,7 @@ class Score(Struct, frozen=True):
     stale_at: float
     output_tokens: int  # the mean, reasoning included
     latency_ms_p95: float | None = None
+    reasoning_tokens: int = 0  # the mean
 
 
 class TaskClass(Struct, frozen=True):
@@ -86,6 +87,18 @@ class Budget(Struct, frozen=True):
     requests_per_minute: int | None = None
 
 
+class Release(Struct, frozen=True):
+    """One agent's move to a model."""
+
+    model: str
+    previous: str
+    moves: frozenset[str]  # the calls that ask for one of these: a model's ID, or `auto`
+    replay: int
+    safe: bool  # the replay's verdict
+    lapses_at: float
+    measured_since: dict[str, float] = {}  # by task class: its model's quality, as found after the replay
+
+
 class Settings(Struct, frozen=True):
     mode: Mode = "off"
     default_bar: float | None = None
@@ -104,6 +117,7 @@ class Settings(Struct, frozen=True):
     cache_markers: Mechanism = Mechanism("observe")
     semantic_cache: Mechanism = Mechanism("off")
     cache: Cache = Cache()
+    releases: dict[str, Release] = {}  # by agent
 
 
 class Conditions(Struct, frozen=True):

@@ -97,7 +97,11 @@ def without_cooling(field: Field, entrants: list[Entrant]) -> list[Entrant]:
 
 def last_turns_model(field: Field) -> str | None:
     turns = field.request.turns
-    if turns and field.now - turns[-1].at < field.settings.affinity_window_seconds:
+    if (
+        turns
+        and not field.request.repeats
+        and field.now - turns[-1].at < field.settings.affinity_window_seconds
+    ):
         return turns[-1].model
     return None
 

@@ -149,6 +149,14 @@ def test_a_model_that_rejects_some_tasks_has_failed_them(school):
     assert (score.quality, score.tasks, score.tokens["output"]) == (0.75, 100, 20)
 
 
+def test_a_model_that_never_finishes_one_task_has_failed_it(school):
+    apply(providers=[provider(base_url=school.url, run_concurrency=1, timeout_seconds=0.5)])
+    school.scripts["cheap"] = lambda body: Reply([HANG]) if body == school.calls[0] else pupil()(body)
+    import_tasks(sums(10))
+    score = Score.objects.get(run=run_to_end(**CHEAP).pk)
+    assert (score.quality, score.tasks) == (0.9, 10)
+
+
 def test_removing_the_tasks_during_a_run_ends_it_and_keeps_no_answer(school, monkeypatch):
     school.scripts["cheap"] = pupil(seconds=0.1)
     import_tasks(sums(100))
@@ -186,6 +194,12 @@ def test_a_model_that_reasons_gets_room_unless_the_task_sets_its_own_limit(schoo
     scores = {score.task_class: score for score in Score.objects.filter(run=run.pk)}
     assert scores["sums"].quality == 1 and scores["sums"].tokens["reasoning"] == 2500
     assert "cut off at the limit of 50" in run.attempts.filter(task_class="strict").first().explanation
+
+
+def test_reasoning_that_a_provider_does_not_count_is_told_by_its_unseen_tokens(school):
+    school.scripts["cheap"] = lambda body: says(str(number_in(body) + 1), usage=usage(100, 900))
+    import_tasks(sums(3))
+    assert 890 < Score.objects.get(run=run_to_end(**CHEAP).pk).tokens["reasoning"] < 900
 
 
 def test_a_whole_request_is_sent_as_it_is_and_only_to_models_that_can_take_it(school):

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, reject, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from benchmark.tasks import files, sheet
+from benchmark.tasks import files, sheet, store
 from benchmark.tasks.spec import TaskSpec
 from models_registry.spreadsheet import guarded, unguarded
 
@@ -51,7 +51,7 @@ def one_row(delimiter=",", **cells):
 
 
 def written(tasks, format):
-    return "".join(files.write(tasks, format))
+    return "".join(files.write(map(store.document_of, tasks), format))
 
 
 @pytest.mark.parametrize(
@@ -164,6 +164,8 @@ def test_cells_are_read_by_the_kind_of_their_check(cells, check):
         (",", "-$1,234.50", "-1234.5"),
         (",", "1.5E+03", "1500"),
         (",", "'-5", "-5"),
+        (",", "($1,234.50)", "-1234.5"),
+        (";", "12,5-", "-12.5"),
         (",", "−.5", "-0.5"),
         (";", "1,5", "1.5"),
         (";", "0,125", "0.125"),
@@ -211,15 +213,15 @@ def test_numbers_are_read_in_local_spellings(delimiter, cell, number):
         ({"tasks": []}, "The file has no tasks."),
         (b"", "The file is empty."),
         (b"\xef\xbb\xbf \r\n", "The file is empty."),
-        (b"PK\x03\x04\x14\x00", "save it as CSV"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", "save it as CSV"),
+        (b"PK\x03\x04\x14\x00", "not an .xlsx workbook, or it is damaged"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as .xlsx"),
         (b"id,\x81\x8d", "The file is not text"),
         (f"{HEADER}\n{ROW}\0", "Line 2: This holds a NUL character."),
         (f"[\n{json.dumps(TASK)}\n{json.dumps(TASK)}\n]", "Line 3: This is not valid JSON: expecting ','"),
         (f'{{"tasks": [\n{json.dumps(TASK)}\n', "Line 3: This is not valid JSON"),
         (f'{{"id": \n{json.dumps(TASK)}\n', "Line 1: This is not valid JSON"),
         (f"[{json.dumps(TASK)},\n]", "Line 2: This is not valid JSON: a comma comes before the closing"),
-        pytest.param("[" * 100_000, "nested more than 64 levels", id="deep"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         (one_row(check="json", expected="[" * 65 + "]" * 65), "expected: This is nested more than 64 levels"),
         (
             one_row(check="json", expected='{"a": 1, "a": 2}'),

@@ -5,19 +5,21 @@ import re
 import pytest
 from django.urls import URLPattern
 
-from benchmark.models import Attempt, Run, Task
+from benchmark.models import Attempt, Candidate, Replay, Run, Task
+from benchmark.trends.models import Flag
 from console import urls
 from console.accounts.models import ApiKey, Change, User
-from console.actions import accounts, backtests, gateways
+from console.actions import accounts, backtests, gateways, releases
 from console.actions.drafts import SettingsEdit
 from console.backtests.models import Backtest
 from console.fleet.models import DetachedGateway
 from models_registry.models import Alias, Model, Provider
-from routing.models import Budget
+from routing.models import Budget, Capture, CapturedCall, Release
 from routing.policies.models import Policy
-from tests.support.actions import apply
+from tests.support.actions import apply, import_scores
+from tests.support.agents import captured, replayed
 from tests.support.bench import import_tasks, run_to_end, sums
-from tests.support.rows import days_ago, model, provider
+from tests.support.rows import days_ago, model, provider, score
 
 OPEN = {"setup", "sign-in", "sign-out", "choose-password"}
 DRAFTS = {
@@ -44,16 +46,22 @@ ANALYST = {
     "signals",
     "budgets",
     "league",
+    "trends",
+    "remeasurement",
     "runs",
     "run",
+    "replay",
+    "agents",
 }
 BENCHMARK = {
     "playground",
+    *("captured-promote", "replay-new", "candidate-check", "flag-dismiss"),
     *("league-discard", "run-new", "run-cancel", "attempt"),
     *("task-new", "task-import", "task-edit", "task-remove", "task-class-remove"),
 }
 OPERATOR = ANALYST | {"keys", "gateways", "users", "changes", "change", "model-retirement"}
-OPERATOR |= BENCHMARK | {"run-review", "run-attempts", "tasks", "task", "task-export"}
+OPERATOR |= BENCHMARK | {"run-review", "run-attempts", "tasks", "task", "task-export", "capture", "captured"}
+OPERATOR |= {"candidate-regressions"}
 EVERYONE_POSTS = {"password", "check"} | DRAFTS
 PAGES = [each for each in urls.urlpatterns if isinstance(each, URLPattern) and each.name not in OPEN]
 ROUTES = [
@@ -76,15 +84,24 @@ def addresses(db, upstream):
     accounts.create_key("test", ApiKey(name="app"))
     accounts.add_user("test", User(email="other@example.com", role="client_admin"), None)
     gateways.add("test", DetachedGateway(name="eu"))
+    captured("support")
+    releases.make("test", replayed("local/small", recorded="local/small"))
     import_tasks(sums(1))
     run_to_end(plan="full")
+    import_scores(score("small", age=9), score("small", 0.5))
     backtests.start("test", SettingsEdit({"mode": "on"}))
     tables = {
+        "capture": Capture,
+        "captured": CapturedCall,
+        "candidate": Candidate,
+        "replay": Replay,
+        "release": Release,
         "backtest": Backtest,
         "policy": Policy,
         "budget": Budget,
         "task": Task,
         "run": Run,
+        "flag": Flag,
         "attempt": Attempt,
         "provider": Provider,
         "model": Model,
@@ -112,7 +129,7 @@ def test_other_roles_read_and_write_only_their_pages(addresses, sign_in, role, r
     assert Change.objects.count() == logged
     assert {name for name, url in addresses.items() if client.post(url).status_code != 403} == writable
     assert [str(change) for change in Change.objects.all()[: Change.objects.count() - logged]] == (
-        ["removed task sums/0"] if role == "operator" else []
+        ["removed task sums/0", "dismissed the flag on small in extraction"] if role == "operator" else []
     )
 
 
@@ -120,8 +137,9 @@ def test_an_admin_opens_every_page_and_opening_changes_nothing(addresses, admin)
     logged = Change.objects.count()
     statuses = {name: admin.get(url, follow=True).status_code for name, url in addresses.items()}
     odd = {name: status for name, status in statuses.items() if status != 200}
-    buttons = ("provider-test", "provider-discover", "user-link")
+    buttons = ("provider-test", "provider-discover", "user-link", "webhook-test")
     buttons += ("policy-backtest", "models-backtest", "backtest-repeat", "backtest-save")
+    buttons += ("candidate-release", "release-undo")
     assert odd == {"decision": 404} | dict.fromkeys(buttons, 405)
     assert Change.objects.count() == logged
 

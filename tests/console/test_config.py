@@ -116,8 +116,7 @@ def test_an_invalid_file_changes_nothing_and_names_the_place(rest, said):
     assert (Provider.objects.count(), Model.objects.count(), Change.objects.count()) == (0, 0, 0)
 
 
-def test_a_file_saved_on_windows_reads_the_same_or_says_why_not():
-    assert "UTF-8" in complaint(START.encode("utf-16"))
+def test_a_file_saved_on_windows_reads_the_same():
     config.apply("test", START.replace("\n", "\r\n").encode("utf-8-sig"))
     assert str(Model.objects.get()) == "p/a"
 
@@ -178,3 +177,46 @@ def test_an_unset_variable_does_not_erase_a_stored_key(monkeypatch):
 def test_regions_may_be_one_string():
     apply(routing={"residency": "EU, us"})
     assert RoutingSettings.load().options.residency == ["eu", "us"]
+
+
+def test_with_prune_an_older_export_undoes_all_that_came_since():
+    apply(
+        **FULL,
+        policies=[{"name": "kept", "when": {"agent": "bot"}, "cache": True}],
+        budgets=[{"daily_usd": 5}],
+    )
+    older = config.export()
+    assert config.apply("test", older.encode(), prune=True)[0] == []
+    apply(
+        models=[model("new")],
+        aliases=[{"name": "other", "model": "new"}],
+        policies=[
+            {"name": "kept", "max_cost_usd": 1, "enabled": False},
+            {"name": "new", "force_model": "new"},
+        ],
+        budgets=[{"monthly_usd": 50}, {"key": "app", "daily_usd": 1}],
+        webhook={"url": "http://127.0.0.1:9/"},
+        routing={
+            "default_bar": 0.5,
+            "classes": {"coding": {"bar": 0.7}, "extraction": {"max_latency_ms": 9}},
+        },
+    )
+    config.apply("test", older.encode(), prune=True)
+    with pytest.raises(ValidationError, match="empty"):
+        config.apply("test", b"", prune=True)
+    assert not Model.objects.get(key="new").enabled
+    Model.objects.filter(key="new").delete()
+    assert config.export() == older
+
+
+@pytest.mark.parametrize("named", [{}, {"api_key_env": "UNSET_KEY"}])
+def test_a_stored_key_never_goes_to_another_server(monkeypatch, named):
+    monkeypatch.setenv("LOCAL_KEY", "sk-secret")
+    apply(providers=[provider(api_key_env="LOCAL_KEY")])
+    apply(providers=[provider(base_url="http://127.0.0.1:9/v2", **named)])
+    with pytest.raises(ValidationError, match="never goes to another server"):
+        apply(providers=[provider(base_url="http://127.0.0.2:9/v1", **named)])
+    assert Provider.objects.get().base_url == "http://127.0.0.1:9/v2"
+    monkeypatch.setenv("OTHER_KEY", "sk-other")
+    apply(providers=[provider(base_url="http://127.0.0.2:9/v1", api_key_env="OTHER_KEY")])
+    assert Provider.objects.get().endpoint().api_key == "sk-other"

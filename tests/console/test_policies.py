@@ -9,6 +9,8 @@ from console.accounts.models import ApiKey, Change
 from console.actions import accounts, config, providers, routing
 from console.gateway.controls import Key
 from models_registry.models import Provider
+from routing import signals
+from routing.execution.cooldowns import Signals
 from routing.policies.models import Policy
 from tests.support.actions import apply, import_scores
 from tests.support.forms import opened, submit
@@ -69,7 +71,9 @@ def test_a_key_is_held_in_shadow_while_the_rest_is_on():
     assert held.sentence.startswith("A policy holds the router at shadow")
 
 
-def test_a_share_of_conversations_is_routed_and_each_stays_on_its_side():
+def test_a_share_of_conversations_is_routed_and_each_stays_on_its_side(monkeypatch):
+    monkeypatch.setattr(signals, "for_decisions", lambda *_: Signals())  # there are none, and asking is slow
+
     def routed(percent, mode="on", **turn):
         apply(policies=[{"name": "roll-out", "on_percent": percent}], routing={"mode": mode})
         return {n for n in range(400) if decided(text=f"Ticket {n}", **turn).mode == "on"}

@@ -95,7 +95,7 @@ def test_an_uploaded_catalogue_prices_the_next_discovery(admin, url):
         ).text
 
     entry = {"litellm_provider": "openai", "input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6}
-    assert "not complete, valid JSON" in upload(b'{"small": ')
+    assert "not valid JSON: expecting value, at the end" in upload(b'{"small": ')
     assert "Loaded 1 chat model" in upload(json.dumps({"small": entry}).encode())
     assert "Added 1" in admin.post(f"{url}discover/", follow=True).text
     assert Model.objects.get().usd_per_mtok_out == 2

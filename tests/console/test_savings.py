@@ -19,7 +19,9 @@ from tests.support.rows import days_ago, model, score
 
 def text_of(response):
     assert response.status_code == 200
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+    return " ".join(
+        html.unescape(re.sub('<span class="meaning".*?</span>|<[^>]+>', " ", response.text)).split()
+    )
 
 
 def figures(response):

@@ -26,9 +26,11 @@ class Gateway(Install):
 
 
 @pytest.fixture(scope="session")
-def running_gateway(tmp_path_factory, scripted_provider):
+def running_gateway(homes, tmp_path_factory, scripted_provider):
     url = scripted_provider.url
-    gateway = Gateway(tmp_path_factory.mktemp("gateway") / "home", LOCAL_KEY="provider-secret")
+    gateway = homes.migrated(
+        tmp_path_factory.mktemp("gateway") / "home", Gateway, LOCAL_KEY="provider-secret"
+    )
     tiers = {"quality_tier": 3, "latency_tier": 3}
     special = {**tiers, "capabilities": ["streaming"]}
     config = {

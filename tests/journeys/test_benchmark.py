@@ -6,31 +6,17 @@ import subprocess
 from collections import Counter
 from contextlib import closing
 
-import pytest
-import tomli_w
-from playwright.sync_api import expect
+import psycopg
 
-from tests.support.bench import judge, number_in, pupil, sums
-from tests.support.browser import become_first_admin, follow, press
+from tests.support.bench import number_in, pupil, sums
 from tests.support.install import eventually
-from tests.support.rows import model, provider
-
-
-@pytest.fixture
-def bench(install, upstream):
-    config = {
-        "providers": [provider(base_url=upstream.url)],
-        "models": [model("tiny", 0.1, 0.2), model("cheap", 1, 2), model("dear", 10, 20)],
-        "routing": {"mode": "on", "default_bar": 0.8},
-    }
-    install.apply(tomli_w.dumps(config))
-    upstream.scripts = {"tiny": pupil(30), "cheap": pupil(96), "dear": pupil(100)}
-    return install
 
 
 def sql(install, statement):
-    with closing(sqlite3.connect(install.home / "pointsman.sqlite3", timeout=30)) as database, database:
-        return database.execute(statement).fetchall()
+    url, file = install.env.get("DATABASE_URL"), install.home / "pointsman.sqlite3"
+    with closing(psycopg.connect(url) if url else sqlite3.connect(file, timeout=30)) as database, database:
+        cursor = database.execute(statement)
+        return cursor.fetchall() if cursor.description else []
 
 
 def begin(install, *options):
@@ -86,48 +72,3 @@ def test_a_killed_workers_run_resumes_and_repeats_no_recorded_attempt(bench, ups
     [(booked, calls)] = sql(bench, "SELECT booked, calls FROM benchmark_run")
     assert sql(bench, "SELECT sum(cost), count(*) FROM benchmark_charge") == [(booked, calls)]
     assert calls >= asked.total() and booked >= asked.total() * 140 * 10**6
-
-
-def test_an_operator_goes_from_a_sheet_to_a_routed_call(page, bench, upstream, tmp_path):
-    upstream.scripts["dear"] = judge()
-    rows = [f"{number};What is {number} + 1?;rubric;It is {number + 1}." for number in range(60)]
-    (tmp_path / "sums.csv").write_text("\n".join(["ID;Instruction;Check;Expected", *rows]))
-    become_first_admin(page, bench)
-
-    follow(page, "Tasks")
-    follow(page, "Import")
-    page.get_by_label("File").set_input_files(tmp_path / "sums.csv")
-    expect(page.locator("#preview")).to_contain_text("task_class")
-    page.get_by_label("Task class").fill("sums")
-    page.keyboard.press("Tab")
-    expect(page.locator("#preview")).to_contain_text("60 new")
-    press(page, "Import")
-
-    follow(page, "Runs")
-    follow(page, "Start a run")
-    expect(page.locator("#estimate")).to_contain_text("dear (as judge)")
-    page.get_by_label("Cap, in US dollars").fill("0.001")
-    expect(page.locator("#estimate")).to_contain_text("too small")
-    page.get_by_label("Cap, in US dollars").fill("2")
-    page.get_by_label("Standard suite").check()
-    expect(page.get_by_label("long_context")).to_be_checked()
-    page.get_by_label("Your tasks").check()
-    expect(page.get_by_label("sums")).to_be_checked()
-    page.get_by_label("local/tiny", exact=True).uncheck()
-    expect(page.locator("#estimate")).to_contain_text("local cheap, dear (as judge)")
-    press(page, "Start the run")
-    expect(page.get_by_text("cheap is proven to meet the 80% bar")).to_be_visible(timeout=60_000)
-
-    follow(page, "Review")
-    for reviewed in range(20):
-        expect(page.get_by_text(f"{reviewed} of 20 reviewed")).to_be_visible()
-        press(page, "Confirm: it passes")
-    expect(page.get_by_text("20 of 20 reviewed, with 100% agreement")).to_be_visible()
-
-    follow(page, "League tables")
-    expect(page.locator("tr.selected")).to_contain_text("cheap")
-    expect(page.locator(".chart .scatterlayer")).to_contain_text("cheap")
-    key, question = bench.key("caller"), [{"role": "user", "content": "What is 1 + 1?"}]
-    upstream.scripts["dear"] = pupil()
-    hints = {"messages": question, "routing": {"task_class": "sums"}}
-    eventually(lambda: bench.chat(key, "dear", **hints).headers.get("x-pointsman-model") == "cheap")

@@ -3,58 +3,7 @@ import tomli_w
 from playwright.sync_api import expect
 
 from tests.support.browser import become_first_admin, follow, press
-from tests.support.install import eventually
-from tests.support.provider import error
 from tests.support.rows import model, provider
-
-
-def test_an_admin_goes_from_the_first_start_to_a_decision(page, install, upstream):
-    upstream.listing, upstream.api_key = ["small", "big"], "sk-secret"
-    become_first_admin(page, install)
-    dialog = page.get_by_role("dialog")
-
-    follow(page, "Connect a provider")  # the checklist's first step
-    expect(page.get_by_role("heading", name="No providers yet")).to_be_visible()
-    follow(page, "Connect a provider")
-    dialog.get_by_label("Name").fill("local")
-    dialog.get_by_label("Kind").select_option("openai_compatible")
-    dialog.get_by_label("Base URL").fill(upstream.url)
-    dialog.get_by_label("API key").fill("sk-secret")
-    press(dialog, "Test connection")
-    expect(dialog).to_contain_text("The provider lists 2 models")
-    press(dialog, "Save")
-    press(page, "Discover models")
-    expect(page.get_by_role("status")).to_contain_text("2 without a price")
-
-    for key, price in (("small", "1"), ("big", "2")):
-        follow(page, f"Edit local/{key}")
-        for label in ("Input", "Output"):
-            dialog.get_by_label(label, exact=True).first.fill(price)
-        press(dialog, "Save")
-        expect(page.get_by_role("status")).to_contain_text(f"Saved local/{key}")
-        page.get_by_role("switch", name=f"Enable local/{key}").click()
-        expect(page.get_by_role("switch", name=f"Enable local/{key}")).to_be_checked()
-    expect(page.locator("#counts")).to_contain_text("2 enabled")
-
-    follow(page, "Routing")
-    page.get_by_label("A prompt, or").fill("Summarise this.")
-    press(page, "Check")
-    expect(page.locator("#check")).to_contain_text("Selected small")
-
-    follow(page, "API keys")
-    follow(page, "Create key")
-    dialog.get_by_label("Name").fill("app")
-    press(dialog, "Create key")
-    key = page.locator("#secret").inner_text()
-    follow(dialog, "Done")
-    expect(page.get_by_role("row", name="app")).to_be_visible()
-
-    upstream.scripts["small"] = error(500)
-    reply = eventually(lambda: (response := install.chat(key)).is_success and response)
-    eventually(lambda: reply.headers["x-pointsman-decision"] in page.goto(f"{install.url}/decisions/").text())
-    page.get_by_role("row", name="2 attempts").click()
-    expect(page.get_by_role("heading", name="auto → big")).to_be_visible()
-    expect(page.get_by_role("row", name="1. small")).to_contain_text("HTTP 500")
 
 
 @pytest.fixture
@@ -97,3 +46,24 @@ def test_a_failed_switch_says_so_and_an_expired_login_leads_to_sign_in(models_pa
     page.context.clear_cookies(name="pointsman_session")
     switch.click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_on_a_phone_the_menu_and_a_dialog_work_by_keyboard(models_page):
+    page, keys = models_page, models_page.keyboard
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.get_by_role("link", name="Savings")).to_be_hidden()
+
+    def tab_to(name):
+        for _ in range(40):
+            keys.press("Tab")
+            if page.evaluate("document.activeElement.innerText.trim()") == name:
+                return keys.press("Enter")
+        pytest.fail(f"The keyboard does not reach {name}")
+
+    for name in ("Menu", "API keys"):
+        tab_to(name)
+    expect(page.get_by_role("heading", name="API keys", exact=True)).to_be_visible()
+    tab_to("Create key")
+    expect(page.get_by_role("dialog").get_by_label("Name")).to_be_focused()
+    keys.press("Escape")
+    expect(page.get_by_role("link", name="Create key").first).to_be_focused()

@@ -15,7 +15,8 @@ from tests.support.rows import PASSWORD, provider, score
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_commands_take_an_empty_home_to_a_working_configuration(install, upstream, tmp_path):
+def test_the_commands_take_an_empty_home_to_a_working_configuration(new_install, upstream, tmp_path):
+    install = new_install
     upstream.listing = ["gpt-4o-mini", "home-made"]
     file = tmp_path / "pointsman.toml"
     file.write_text(
@@ -40,7 +41,7 @@ def test_the_commands_take_an_empty_home_to_a_working_configuration(install, ups
         (["config", "apply", "missing.toml"], "missing.toml"),
         (["key", "create", "app", "--role", "king"], "king"),
         (["user", "add", "a@example.com", "--role", "analyst", "--password-stdin"], "too short"),
-        (["evidence", "import", "-"], "not valid JSON"),
+        (["evidence", "import", "-"], "The file is empty"),
     ],
 )
 def test_a_failure_is_one_line_and_a_status(install, arguments, cause):

@@ -10,7 +10,10 @@ import openai
 import pytest
 
 from routing.ledger.record import skim
+from tests.support.accessibility import findings_by_page
 from tests.support.install import Install, eventually, free_port, program
+
+TABS = ("/budgets/", "/gateways/", "/changes/")
 
 
 @pytest.fixture
@@ -35,22 +38,28 @@ def demo(tmp_path):
     install.kill()
 
 
-def test_a_newcomer_gets_a_month_of_history_and_leaves_no_trace(demo, tmp_path):
+def test_a_newcomer_gets_a_month_of_history_and_leaves_no_trace(demo, tmp_path, page):
     eventually(lambda: "Ctrl-C" in demo.log.read_text() or demo.process.poll() is not None, 180)
     said = demo.log.read_text()
     link, url = re.search(r"((http://127\.0\.0\.1:\d+)/demo/\S+)", said).groups()
 
     with httpx2.Client(base_url=url, trust_env=False, follow_redirects=True, timeout=30) as http:
         for path, status in (("/sign-in/", 200), ("/demo/wrong/", 404), ("/nowhere/", 404)):
-            page = http.get(path)
-            assert page.status_code == status and "Simulated." in page.text and "Sign out" not in page.text
+            shown = http.get(path)
+            assert shown.status_code == status and "Simulated." in shown.text and "Sign out" not in shown.text
         navigation = re.search("<nav.*?</nav>", http.get(link).text, re.DOTALL)[0]
-        pages = {path: http.get(path) for path in re.findall('<a href="(.*?)"', navigation)}
-    for path, page in pages.items():
-        assert page.status_code == 200 and "Simulated." in page.text, path
-        assert 'class="empty"' not in page.text, path
+        pages = {path: http.get(path) for path in [*re.findall('<a href="(.*?)"', navigation), *TABS]}
+    for path, shown in pages.items():
+        assert shown.status_code == 200 and "Simulated." in shown.text, path
+        assert 'class="empty"' not in shown.text, path
     assert "Nearly spent" in pages["/budgets/"].text
     assert "retire" in pages["/models/"].text.lower()
+
+    page.goto(link)
+    found = findings_by_page(page)
+    assert (
+        found.keys() >= set(pages) - set(TABS) and {path: each for path, each in found.items() if each} == {}
+    )
 
     [database] = (tmp_path / "temporary").glob("*/pointsman.sqlite3")
     with closing(sqlite3.connect(database)) as ledger:

@@ -29,6 +29,7 @@ def test_the_manuals_examples_work_together(install, upstream):
     assert output_of("docs/protocols.md") == "Hello from small\n"
     output_of("docs/escalation.md")
     assert len(upstream.calls) == 4
+    install.apply(example("docs/trends.md", "toml"))  # last, since it starts runs
 
 
 def test_links_between_pages_lead_somewhere():

@@ -14,7 +14,7 @@ import tomli_w
 from playwright.sync_api import expect
 
 from tests.support.browser import press
-from tests.support.install import Install, eventually, program
+from tests.support.install import eventually, program
 from tests.support.provider import DONE, HANG, chunk, error, frame, stream
 from tests.support.rows import PASSWORD, model, provider
 
@@ -23,8 +23,8 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory, scripted_provider):
-    install = Install(tmp_path_factory.mktemp("playground") / "home")
+def server(homes, tmp_path_factory, scripted_provider):
+    install = homes.migrated(tmp_path_factory.mktemp("playground") / "home")
     config = {
         "providers": [provider(base_url=scripted_provider.url)],
         "models": [model("small", quality_tier=1), model("big", 10, 20, quality_tier=5), model(ODD, 5, 9)],
@@ -45,7 +45,9 @@ def server(tmp_path_factory, scripted_provider):
     with ExitStack() as stack:
         stack.callback(install.kill)
         install.one, install.two = (
-            signed_in(stack.enter_context(httpx2.Client(base_url=install.url, trust_env=False)), name)
+            signed_in(
+                stack.enter_context(httpx2.Client(base_url=install.url, timeout=30, trust_env=False)), name
+            )
             for name in ("one", "two")
         )
         yield install

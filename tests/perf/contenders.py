@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -65,6 +66,7 @@ class Result(NamedTuple):
     rate: float
     p50_ms: float
     p99_ms: float
+    cpu_ms: float  # of the gateways' core, for each call
 
 
 @contextmanager
@@ -106,6 +108,11 @@ def mock(folder):
         f"location ~ /models$ {{ return 200 '[]'; }} }} }}"
     )
     return running([*LOAD_CORE, "nginx", "-e", "stderr", "-c", folder / "nginx.conf"], port)
+
+
+def paced_mock(folder):
+    port = free_port()
+    return running([*LOAD_CORE, sys.executable, "-m", "tests.perf.paced", str(port), folder / "stream"], port)
 
 
 @contextmanager
@@ -167,6 +174,15 @@ class Pointsman(Install):
         hints = {"X-Pointsman-Task-Class": kind, "X-Pointsman-Agent": "bench"}
         return Target(f"{self.url}/v1", bearer(self.admin) | hints)
 
+    @contextmanager
+    def stopped(self):
+        """Or its background work would share the core with a peer."""
+        os.killpg(self.process.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.killpg(self.process.pid, signal.SIGCONT)
+
     def totals(self):
         return self.api("/routing?limit=0", self.admin).json()["totals"]
 
@@ -214,7 +230,16 @@ def load(folder, contender, kind, size, connections, seconds):
     flags = [f"-H{name}: {value}" for name, value in target.headers.items()]
     flags += ["-HContent-Type: application/json", f"-c{connections}", f"-d{seconds}s", "--timeout=30s"]
     command = [*LOAD_CORE, "wrk", "-t1", "-s", script, *flags, url]
+    idle_before = idle_seconds()
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    idle = idle_seconds() - idle_before
     calls, microseconds, p50, p99, errors = map(float, re.search("RESULT(.*)", output)[1].split())
     assert not errors, output
-    return Result(calls, calls / microseconds * 1e6, p50 / 1000, p99 / 1000)
+    return Result(
+        calls, calls / microseconds * 1e6, p50 / 1000, p99 / 1000, (microseconds / 1e3 - idle * 1e3) / calls
+    )
+
+
+def idle_seconds():
+    ticks = re.search(r"^cpu0 (.*)", Path("/proc/stat").read_text(), re.MULTILINE)[1].split()
+    return (int(ticks[3]) + int(ticks[4])) / os.sysconf("SC_CLK_TCK")

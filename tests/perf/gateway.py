@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import aiohttp
@@ -18,11 +18,13 @@ from tests.perf.contenders import (
     GATEWAY_CORE,
     LITELLM_OFFLINE,
     SENTENCE,
+    Result,
     Target,
     controls,
     litellm,
     load,
     mock,
+    paced_mock,
     pointsman,
     portkey,
     request_of,
@@ -37,6 +39,7 @@ RATES = {
     "Requests/s, 100 KB": ("plain", 100_000),
     "Streams/s, 50 chunks": ("stream", 1_000),
 }
+COMPARED = ("Measure", "Pointsman", "Portkey", "LiteLLM", "To Portkey", "To LiteLLM")
 MEMORY_CALLS = 500_000
 SLOW_STREAMS = (2_000, 5_000)
 
@@ -51,46 +54,69 @@ def header(*cells):
     print("|---" * len(cells) + "|")
 
 
-def speed(folder, mock_url, options):
-    with ExitStack() as stack:
-        ours = stack.enter_context(pointsman(folder / "speed", mock_url, controls(5))).start()
-        contenders = [
-            ours,
+class Race:
+    """The three gateways, which take turns."""
+
+    def __init__(self, stack, folder, mock_url, options):
+        self.folder, self.options, self.answered, self.longest_lag = folder, options, 0, 0
+        self.ours = stack.enter_context(
+            pointsman(Path(tempfile.mkdtemp(dir=folder)) / "home", mock_url, controls(5))
+        )
+        self.contenders = [
+            self.ours.start(),
             stack.enter_context(portkey(options.portkey, mock_url)),
             stack.enter_context(litellm(options.litellm, folder, mock_url)),
         ]
-        answered, lags = 0, []
 
-        def turn(contender, *case):
-            nonlocal answered
-            result = load(folder, contender, *case, options.seconds)
-            if contender is ours:
-                answered, ended = answered + result.calls, time.monotonic()
-                eventually(lambda: ours.totals()["decisions"] >= answered)
-                lags.append(time.monotonic() - ended)
-            time.sleep(1)  # for the calls that were under way to end
-            return result
+    def turn(self, contender, *case):
+        with nullcontext() if contender is self.ours else self.ours.stopped():
+            result = load(self.folder, contender, *case, self.options.seconds)
+        if contender is self.ours:
+            self.answered, ended = self.answered + result.calls, time.monotonic()
+            eventually(lambda: self.ours.totals()["decisions"] >= self.answered)
+            self.longest_lag = max(self.longest_lag, time.monotonic() - ended)
+        time.sleep(1)  # for the calls that were under way to end
+        return result
 
-        def rounds(contenders, *case):
-            """Each contender's results, without those of a first round that only warms up."""
-            every = [[turn(each, *case) for each in contenders] for _ in range(options.rounds + 1)]
-            return list(zip(*every[1:], strict=True))
+    def medians(self, *case, also=()):
+        """Each contender's, without a first round that only warms up."""
+        rounds = [
+            [self.turn(each, *case) for each in (*self.contenders, *also)]
+            for _ in range(self.options.rounds + 1)
+        ]
+        return [
+            Result(*map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds[1:], strict=True)
+        ]
 
-        def compared(name, figures, digits):
-            own, *peers = figures
-            row(name, *(f"{each:,.{digits}f}" for each in figures), *(f"{own / each:.2f}×" for each in peers))
 
-        header("Measure", "Pointsman", "Portkey", "LiteLLM", "To Portkey", "To LiteLLM")
+def compared(name, figures, digits):
+    own, *peers = figures
+    row(name, *(f"{each:,.{digits}f}" for each in figures), *(f"{own / each:.2f}×" for each in peers))
+
+
+def speed(folder, mock_url, options):
+    with ExitStack() as stack:
+        race = Race(stack, folder, mock_url, options)
+        header(*COMPARED)
         for name, case in RATES.items():
-            rates = [statistics.median(each.rate for each in own) for own in rounds(contenders, *case, BUSY)]
-            compared(name, rates, 0)
-        alone = rounds([*contenders, lambda kind: Target(f"{mock_url}/{kind}", {})], "plain", 1_000, 1)
-        for name in ("p50", "p99"):
-            *times, direct = (statistics.median(getattr(each, f"{name}_ms") for each in own) for own in alone)
-            compared(f"Added {name} ms, 1 KB", [each - direct for each in times], 2)
-        totals = ours.totals()
+            compared(name, [each.rate for each in race.medians(*case, BUSY)], 0)
+        *alone, direct = race.medians("plain", 1_000, 1, also=[lambda kind: Target(f"{mock_url}/{kind}", {})])
+        compared("Added p50 ms, 1 KB", [each.p50_ms - direct.p50_ms for each in alone], 2)
+        compared("Added p99 ms, 1 KB", [each.p99_ms - direct.p99_ms for each in alone], 2)
+        totals, lag = race.ours.totals(), race.longest_lag
         assert totals["routed"] == totals["decisions"]
-        print(f"\nThe ledger holds {totals['decisions']:,} calls, and was at most {max(lags):.1f} s behind.")
+        print(f"\nThe ledger holds {totals['decisions']:,} calls, and was at most {lag:.1f} s behind.")
+
+
+def paced(folder, mock_url, options):
+    with ExitStack() as stack:
+        race = Race(stack, folder, stack.enter_context(paced_mock(folder)), options)
+        header(*COMPARED)
+        compared(
+            "CPU ms a stream, chunks 5 ms apart",
+            [each.cpu_ms for each in race.medians("stream", 1_000, BUSY)],
+            1,
+        )
 
 
 def decisions(folder, mock_url, options):
@@ -163,7 +189,7 @@ async def hold_open(ours, count, overview):
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, decisions, memory, slow_streams)}
+    parts = {part.__name__: part for part in (speed, paced, decisions, memory, slow_streams)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--portkey", type=Path, required=True, help="the folder that Portkey is installed in")
     parser.add_argument("--litellm", type=Path, required=True, help="LiteLLM's virtual environment")

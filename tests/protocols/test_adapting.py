@@ -340,3 +340,74 @@ def test_a_cut_stream_keeps_the_input_usage_that_it_opened_with(rig, vendors):
 def test_the_user_speaks_first_where_that_is_required(rig, vendors, wire, history):
     assert adapted(rig, rig.call(wire, messages=history)) == ["opening"]
     assert vendors.body["messages"][0]["role"] == "user"
+
+
+PDF = {"type": "file", "file": {"filename": "a.pdf", "file_data": "data:application/pdf;base64,AAAA"}}
+AUDIO = {"type": "input_audio", "input_audio": {"data": "AAAA", "format": "wav"}}
+STRICT = [{"type": "function", "function": TOOLS[0]["function"] | {"strict": True}}]
+MARKER = {"cache_control": {"type": "ephemeral"}}
+
+
+@pytest.mark.parametrize("part", [PDF, AUDIO, {"type": "video_url", "video_url": {"url": "data:,"}}])
+def test_a_file_or_audio_goes_only_to_its_named_model_or_one_that_takes_it(rig, part):
+    rig.apply(models=[model("small", capabilities=[]), model("mid", 2, 4, traits=["takes_audio"])])
+    asked = {"messages": [{"role": "user", "content": [part]}]}
+    calls = [rig.call(name, routing={"task_class": "extraction"}, **asked) for name in ("auto", "big")]
+    assert [*map(served, calls), served(rig.call("small", **asked))] == ["mid", "mid", "small"]
+
+
+@pytest.mark.parametrize("at", ["claude", "aws"])
+def test_strict_tools_are_not_moved_to_where_they_are_not_enforced(rig, moving_to, at):
+    moving_to("lesser", at, usd_per_mtok_in=0.5)
+    assert served(rig.call("big", routing=TO_IT, tools=STRICT)) == "big"
+    assert served(rig.call("converse", routing=TO_IT, tools=STRICT)) == "lesser"  # it loses nothing
+    rig.apply(routing={"allow_models": ["lesser"]})
+    assert adapted(rig, rig.call("auto", tools=STRICT)) == ["strict"]
+
+
+def test_strict_tools_and_thinking_move_between_claude_models_as_they_came(rig, vendors, moving_to):
+    moving_to("haiku", "claude", usd_per_mtok_in=0.5)
+    thought = [
+        {"type": "thinking", "thinking": "Hmm.", "signature": "c2ln"},
+        {"type": "text", "text": "Yes."},
+    ]
+    body = {"max_tokens": 99, "messages": [USER, {"role": "assistant", "content": thought}, USER]}
+    body["tools"] = [{"name": "weather", "input_schema": SCHEMA, "strict": True}]
+    rig.post("/v1/messages", body | {"model": "messages", "routing": TO_IT})
+    assert vendors.body == body | {"model": "haiku"}
+
+
+def marked_everywhere():
+    call = {"id": "t1", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
+    marked, plain = [{"type": "text", "text": "Keep"} | MARKER], [{"type": "text", "text": "Ask"}]
+    return [
+        {"role": "system", "content": marked},
+        {"role": "user", "content": marked + plain},
+        {"role": "assistant", "tool_calls": [call]} | MARKER,
+        {"role": "tool", "tool_call_id": "t1", "content": marked},
+    ]
+
+
+def test_a_chat_callers_markers_reach_bedrock_where_they_stood(rig, vendors):
+    asked = {"messages": marked_everywhere(), "tools": TOOLS}
+    assert adapted(rig, rig.call("converse", **asked)) == ["cache_control"]
+    assert "cachePoint" not in str(vendors.body)
+    rig.apply(models=[model("converse", provider="aws", traits=["cache_markers"])])
+    assert adapted(rig, rig.call("converse", **asked)) == []
+    contents = [vendors.body["system"], *(each["content"] for each in vendors.body["messages"])]
+    assert [" ".join(name for block in each for name in block) for each in contents] == [
+        *("text cachePoint", "text cachePoint text", "toolUse cachePoint", "toolResult cachePoint")
+    ]
+    rig.call(
+        "converse", messages=[{"role": "system", "content": "Hi"}, USER], tools=[TOOLS[0] | MARKER], **MARKER
+    )
+    assert str(vendors.body).count("cachePoint") == 2
+
+
+def test_a_chat_callers_markers_reach_anthropic_where_they_stood(rig, vendors):
+    rig.call("messages", messages=marked_everywhere(), tools=TOOLS)
+    contents = [vendors.body["system"], *(each["content"] for each in vendors.body["messages"])]
+    marked = [["cache_control" in block for block in each] for each in contents]
+    assert marked == [[True], [True, False], [True], [True]]
+    assert adapted(rig, rig.call("messages", tools=[TOOLS[0] | MARKER], **MARKER)) == []
+    assert vendors.body["cache_control"] == vendors.body["tools"][0]["cache_control"] == {"type": "ephemeral"}

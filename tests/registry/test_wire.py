@@ -30,7 +30,7 @@ def test_an_endless_event_is_refused():
 @pytest.mark.parametrize(
     ("wire", "usage"),
     [
-        ({"total_tokens": 150}, Usage(100, 50)),
+        ({"total_tokens": 150}, Usage(100, 50, reasoning=30)),
         ({"prompt_tokens_details": {"cached_tokens": 60, "cache_write_tokens": 30}}, Usage(100, 20, 60, 30)),
         ({"prompt_tokens_details": {"cached_tokens": 900}}, Usage(100, 20, 100)),
         ({"completion_tokens_details": {"reasoning_tokens": 15}, "cost": 1}, Usage(100, 20, reasoning=15)),

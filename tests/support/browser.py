@@ -23,3 +23,12 @@ def become_first_admin(page, install):
     page.get_by_label("New password").fill(PASSWORD)
     page.get_by_label("The same again").fill(PASSWORD)
     press(page, "Create admin")
+
+
+def sign_in_as(role, page, install):
+    email = f"{role}@example.com"
+    install.run("user", "add", email, "--role", role, "--password-stdin", stdin=PASSWORD)
+    page.goto(install.start().url)
+    page.get_by_label("Email").fill(email)
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")

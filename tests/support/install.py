@@ -8,12 +8,15 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import httpx2
 import openai
 import pytest
+
+DATABASE_OF = {}  # by home: what every install there needs in its environment
 
 
 def eventually(probe, seconds=15):
@@ -39,23 +42,38 @@ def free_port():
 
 
 class Install:
+    forks = None  # a quicker way to start commands
+
     def __init__(self, home, command=(sys.executable, "-m", "console"), **env):
         self.home = home
         self.command = command
-        self.env = os.environ | {"POINTSMAN_HOME": str(home)} | env
+        self.env = os.environ | {"POINTSMAN_HOME": str(home)} | DATABASE_OF.get(home, {}) | env
         self.process = None
 
+    def launch(self, arguments, stdin, stdout, stderr):
+        """A process in a session of its own, with these paths for its streams."""
+        arguments = [*map(str, arguments)]
+        for path in (stdout, stderr):
+            path.write_text("")
+        if self.forks and self.forks.suit(self.env):
+            return self.forks.start(arguments, self.env, self.home.parent, [stdin, stdout, stderr])
+        with stdin.open() as source, stdout.open("a") as output, stderr.open("a") as errors:
+            streams = {"stdin": source, "stdout": output, "stderr": errors}
+            command = [*self.command, *arguments]
+            return subprocess.Popen(
+                command, env=self.env, cwd=self.home.parent, start_new_session=True, **streams
+            )
+
     def run(self, *arguments, stdin="", check=True):
-        command = [*self.command, *map(str, arguments)]
-        result = subprocess.run(
-            command,
-            env=self.env,
-            cwd=self.home.parent,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=180,
-        )
+        with tempfile.TemporaryDirectory() as folder:
+            source, *outputs = (Path(folder, name) for name in ("stdin", "stdout", "stderr"))
+            source.write_text(stdin)
+            process = self.launch(arguments, source, *outputs)
+            try:
+                status = process.wait(180)
+            finally:
+                process.kill()
+            result = subprocess.CompletedProcess(arguments, status, *map(Path.read_text, outputs))
         assert not check or result.returncode == 0, result.stderr
         return result
 
@@ -67,15 +85,7 @@ class Install:
 
     def start(self, *options):
         self.log = self.home.parent / f"{self.home.name}.log"
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", "0", *options],
-                env=self.env,
-                cwd=self.home.parent,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        self.process = self.launch(["serve", "--port", "0", *options], Path(os.devnull), self.log, self.log)
         self.url = eventually(lambda: re.search(r"Pointsman is at (\S+),", self.log.read_text()), 60)[1]
         self.http = httpx2.Client(base_url=self.url, timeout=30, trust_env=False)
         assert self.http.get("/healthz").status_code == 200

@@ -12,10 +12,12 @@ import pytest
 from django.test import Client
 from msgspec.structs import replace
 
+from console import keeper
 from console.accounts.models import ApiKey
 from console.actions import accounts
 from console.feed import read_controls
 from console.gateway.app import Gateway
+from console.lifespan import tend_cache
 from models_registry.adapters.upstream import Upstream
 from routing import signals
 from routing.execution import redis_meter, redis_store
@@ -38,6 +40,7 @@ class Rig:
 
     def __init__(self, folder, upstream, redis=None):
         self.redis, self._writer, self._spool = redis, Writer(folder), Spool(folder)
+        self.overheard = []
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         tiers = {"quality_tier": 3, "latency_tier": 3}
@@ -66,9 +69,9 @@ class Rig:
         else:
             state = MemoryMeter({}), MemoryStore(), MemoryShelf()
         self.services = Services(Upstream(), self._spool, *state)
-        gateway = Gateway(lambda: self._controls, self.services)
+        gateway = Gateway(lambda: self._controls, self.services, self.overheard.append)
         self._http = httpx2.AsyncClient(transport=httpx2.ASGITransport(gateway), base_url="http://gateway")
-        self._tending = asyncio.create_task(gateway.tend_cache())
+        self._tending = asyncio.create_task(tend_cache(lambda: self._controls, self.services.shelf))
 
     def close(self):
         self._loop.call_soon_threadsafe(self._tending.cancel)
@@ -89,10 +92,13 @@ class Rig:
         self.refresh()
 
     def refresh(self):
-        """What the writer and the feed do by themselves in a server."""
+        """What the writer, the keeper and the feed do by themselves in a server."""
         self._writer.drain()
+        while self.overheard:
+            keeper.keep(self.overheard.pop(0))
         if self.redis:
-            redis_meter.Copier(self.redis.url, queries.stored_among, queries.spend_since_yesterday).copy()
+            copier = redis_meter.Copier(self.redis.url, queries.stored_among, queries.spend_since_yesterday)
+            copier.copy(redis_meter.Drained())
         controls = read_controls()
         self._controls = replace(controls, signals=signals.for_decisions(controls.snapshot, time.time()))
 

@@ -3,23 +3,32 @@ from typing import Any
 
 import tomli_w
 
-from console.actions.config.schema import BudgetEntry, LongContextEntry, ModelFields, ProviderEntry
+from benchmark.trends.models import Webhook
+from console.actions.config.schema import (
+    BudgetEntry,
+    LongContextEntry,
+    ModelFields,
+    ProviderEntry,
+    WebhookEntry,
+)
 from models_registry.models import Alias, Model, Provider
 from models_registry.money import plain
 from routing.models import Budget, RoutingSettings
-from routing.options import Strict
 from routing.policies.models import Policy
+from routing.validation import Strict
 
 
 def export() -> str:
     """All but the secrets. Models come in the order of enabling, which settles who owns a shared key."""
     models = Model.objects.select_related("provider").order_by("enabled_at", "pk")
+    webhook = Webhook.objects.first()
     document = {
         "providers": [entry_of(provider, ProviderEntry) for provider in Provider.objects.all()],
         "models": [model_entry(model) for model in sorted(models, key=lambda model: not model.enabled)],
         "aliases": [{"name": alias.name, "model": alias.target} for alias in Alias.objects.all()],
         "policies": [policy_entry(policy) for policy in Policy.objects.all()],
         "budgets": [entry_of(budget, BudgetEntry) for budget in Budget.objects.all()],
+        "webhook": webhook and entry_of(webhook, WebhookEntry),
         "routing": RoutingSettings.load().options.model_dump(exclude_none=True),
     }
     keyed = Provider.objects.filter(api_key_env="").exclude(sealed_api_key="")
@@ -27,6 +36,8 @@ def export() -> str:
         f"# The API key of {provider} is left out. Give it an api_key_env to set it from a file.\n"
         for provider in keyed
     ]
+    if webhook and not webhook.secret_env:
+        notes.append("# The webhook's secret is left out. Give it a secret_env to set it from a file.\n")
     return "".join(notes) + tomli_w.dumps({table: content for table, content in document.items() if content})
 
 

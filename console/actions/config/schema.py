@@ -1,19 +1,17 @@
 """What a configuration file may say."""
 
-import tomllib
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
 
-from django.core.exceptions import ValidationError
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
-from console.actions import problems
+from console.actions import problems, uploads
 from models_registry.facts import CAPABILITIES
 from models_registry.models import Model
 from models_registry.prices import MAX_TOKENS, MAX_USD_PER_MTOK
 from models_registry.traits import TRAITS
-from routing.options import Strict, lower_case, refuse_repeats
+from routing.validation import Strict, lower_case, refuse_repeats
 
 Word = Annotated[str, BeforeValidator(lower_case)]
 Price = Annotated[Decimal, Field(ge=0, le=MAX_USD_PER_MTOK, decimal_places=6)]
@@ -109,24 +107,25 @@ class BudgetEntry(Strict):
         return None if value == "" else value
 
 
+class WebhookEntry(Strict):
+    """An empty `url` removes it."""
+
+    url: str
+    secret_env: str = ""
+
+
 class ConfigFile(Strict):
     providers: list[ProviderEntry] = []
     models: list[ModelEntry] = []
     aliases: list[AliasEntry] = []
     policies: list[PolicyEntry] = []
     budgets: list[BudgetEntry] = []
+    webhook: WebhookEntry | None = None
     routing: dict[str, Any] = {}
 
 
-def read(raw: bytes) -> ConfigFile:
-    try:
-        document = tomllib.loads(problems.within_limit(raw).decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValidationError("The file is not UTF-8 text, which TOML requires. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise ValidationError(f"The file is not valid TOML: {error}.") from None
-    with problems.at():
-        file = ConfigFile.model_validate(document)
+def read(raw: bytes, notes: list[str]) -> ConfigFile:
+    file = uploads.from_toml(raw, ConfigFile, notes)
     for table, entries in {
         "providers": [entry.name for entry in file.providers],
         "models": [f"{entry.provider}/{entry.key}" for entry in file.models],

@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 
-from console.api.bodies import body_of
+from console.api.bodies import body_of, headers_of
 from console.api.mcp.tools import server
 
 
@@ -21,8 +21,13 @@ def answer(request: HttpRequest) -> HttpResponse:
     # Django has checked the host.
     origins = [f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
     security = TransportSecuritySettings(validate_host=False, allowed_origins=origins)
-    headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
-    scope = {"type": "http", "method": "POST", "path": request.path, "query_string": b"", "headers": headers}
+    scope = {
+        "type": "http",
+        "method": "POST",
+        "path": request.path,
+        "query_string": b"",
+        "headers": headers_of(request),
+    }
     return async_to_sync(exchange)(scope, body_of(request), security)
 
 

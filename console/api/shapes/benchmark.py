@@ -88,6 +88,7 @@ class Run(TypedDict):
     spent_usd: Usd
     calls: Annotated[int, about("With retries and the judge's.")]
     started_at: datetime
+    why: Annotated[list[str], about("The reasons for a run that started by itself.")]
     ended_at: datetime | None
     notes: Annotated[list[str], about("What went wrong.")]
     classes: list[ClassOutcome]

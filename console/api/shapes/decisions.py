@@ -48,7 +48,7 @@ class Attempt(TypedDict):
     output_limit: Annotated[int | None, about("In tokens, as it was sent.")]
     adapted: Annotated[list[str], about("What was changed or left out so that this model could take it.")]
     usage: Tokens
-    usage_estimated: Annotated[bool, about("The provider did not report the usage.")]
+    usage_estimated: Annotated[bool, about("The usage, or a surcharge on it, is an estimate.")]
     cost_usd: Usd
     usd_per_mtok: Annotated[dict[str, Usd], about("The prices that were in force, by kind of token.")]
 
@@ -128,7 +128,7 @@ class Brief(Call, Choice):
     escalated: Annotated[bool, about("A bad answer sent it to a stronger model.")]
     escalation_usd: Annotated[Usd, about("What that cost.")]
     passed: Annotated[bool | None, about("The caller's verdict.")]
-    usage_estimated: Annotated[bool, about("A provider did not report its usage.")]
+    usage_estimated: Annotated[bool, about("Some usage, or a surcharge on it, is an estimate.")]
     cost_usd: Annotated[Usd, about("Everything that the call cost.")]
     reference_cost_usd: Annotated[Usd | None, about("Its usage at the reference model's prices.")]
     shadow_saving_usd: Annotated[Usd | None, about("In shadow mode, what `on` would have saved.")]

@@ -66,6 +66,9 @@ class Report(TypedDict):
     shadow: Shadow
     breakdowns: Annotated[
         dict[str, list[Totals]],
-        about("By dimension, the busiest first. A row also has its value, under the dimension's name."),
+        about(
+            "By dimension, the busiest first. A row also has its value, under the dimension's name. "
+            "Past 100 rows the rest are added up as `(other)`, except in the one that `group_by` names."
+        ),
     ]
     decisions: Annotated[list[Executed] | list[Brief], about("The newest first.")]

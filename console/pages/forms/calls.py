@@ -1,20 +1,23 @@
 """The forms that put a chat request together."""
 
-from typing import Any
+import re
+from typing import Any, get_args
 
+import msgspec
 from django import forms
 
 from console.accounts.models import task_class_name
-from console.actions.routing import snapshot_at
-from console.gateway.app import callable_names
-from console.pages.forms.widgets import ModelSelect, choices
+from console.actions.routing import current_snapshot
+from console.gateway import parsing
+from console.gateway.listing import callable_names
+from console.pages.forms.widgets import ModelSelect, choices, model_input
 from models_registry.adapters.base import ChatBody
-from models_registry.models import Revision
 from models_registry.prices import MAX_TOKENS
-from routing.scoring.snapshot import AUTO
+from routing.scoring.snapshot import AUTO, Strategy
 from routing.scoring.weighted import STRATEGIES
 
 OUTPUT_LIMIT = 1000
+REQUEST_JSON = re.compile(r'[{\[].*"(?:model|messages|role)"\s*:', re.DOTALL)
 
 
 class TaskClassField(forms.CharField):
@@ -38,7 +41,7 @@ class RouteForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.snapshot = known = snapshot_at(Revision.current())
+        self.snapshot = known = current_snapshot()
         self.fields["model"].choices = choices(callable_names(known))  # type: ignore[attr-defined]
         self.classes = sorted({*known.scored_classes(), *known.settings.classes})
 
@@ -72,3 +75,25 @@ class PromptForm(RouteForm):
         messages = [{"role": role, "content": text.replace("\r\n", "\n")} for role, text in said if text]
         options = {"max_tokens": given["max_tokens"], "stream": may_stream and given["stream"]}
         return self.chat(messages) | {name: value for name, value in options.items() if value}
+
+
+class CheckForm(forms.Form):
+    text = forms.CharField(
+        label="A prompt, or a request's JSON",
+        widget=forms.Textarea({"rows": 5, "placeholder": "Summarise this report in three sentences."}),
+    )
+    model = forms.CharField(required=False, widget=model_input(AUTO))
+    task_class = forms.CharField(required=False)
+    strategy = forms.ChoiceField(required=False, choices=choices(get_args(Strategy), "None"))
+
+    def chat_request(self) -> bytes:
+        """Raises `GatewayError`. The fields under the text come before what a pasted request says."""
+        text, model = self.cleaned_data["text"], self.cleaned_data["model"]
+        if REQUEST_JSON.match(text):
+            body = parsing.decode((f'{{"messages": {text}}}' if text[0] == "[" else text).encode())
+        else:
+            body = {"messages": [{"role": "user", "content": text}]}
+        hints = {name: value for name in ("task_class", "strategy") if (value := self.cleaned_data[name])}
+        if isinstance(pasted_hints := body.get("routing") or {}, dict):
+            body["routing"] = pasted_hints | hints
+        return msgspec.json.encode(body | {"model": model or body.get("model", AUTO)})

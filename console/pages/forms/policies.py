@@ -7,8 +7,7 @@ from django import forms
 from console.actions import policies
 from console.pages.forms.base import Versioned
 from console.pages.forms.models import enabled_ids
-from console.pages.forms.routing import model_input
-from console.pages.forms.widgets import ModelTicks, choices
+from console.pages.forms.widgets import ModelTicks, choices, model_input
 from models_registry.facts import CAPABILITIES
 from models_registry.models import Provider
 from routing.policies.models import Policy
@@ -51,6 +50,9 @@ class PolicyForm(Versioned, forms.Form):
         widget=forms.Select(choices=[("", "As it is"), ("True", "On"), ("False", "Off")]),
     )
     block = forms.CharField(label="Block, with this message", required=False)
+    reason = forms.CharField(
+        required=False, help_text="Needed if it moves an agent to another tier without a safe verdict."
+    )
 
     def __init__(self, data: Any, policy: Policy) -> None:
         self.policy, self.model_ids = policy, enabled_ids()

@@ -1,5 +1,4 @@
 from typing import Any
-from urllib.parse import urlsplit
 
 from django import forms
 
@@ -47,7 +46,7 @@ class ProviderForm(RowForm, forms.ModelForm[Provider]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._server = server_of(self.instance)
+        self._server = self.instance.server
         self.fields["name"].disabled = self.instance.pk is not None
         choices = [("", "Work it out"), *((name, name) for name in sorted(store.current().price_lists))]
         self.fields["price_list"].choices = choices  # type: ignore[attr-defined]
@@ -63,16 +62,11 @@ class ProviderForm(RowForm, forms.ModelForm[Provider]):
         if self.cleaned_data["api_key"] or self.cleaned_data.get("remove_api_key"):
             provider.set_api_key(self.cleaned_data["api_key"])
             provider.api_key_env = ""
-        elif self._has_key and server_of(provider) != self._server:
+        elif self._has_key and provider.server != self._server:
             raise forms.ValidationError(
                 {"api_key": "Enter it again: a stored key never goes to another server."}
             )
         return provider
-
-
-def server_of(provider: Provider) -> tuple[str, str]:
-    url = urlsplit(provider.base_url)
-    return url.scheme, url.netloc.lower()
 
 
 class CatalogueForm(forms.Form):

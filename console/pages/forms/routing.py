@@ -1,28 +1,19 @@
 """These forms only read what was typed. `RoutingOptions` decides what is valid."""
 
-import re
 from typing import Any, get_args
 
-import msgspec
 from django import forms
 
-from console.gateway import parsing
 from console.pages.forms.base import Versioned
 from console.pages.forms.models import enabled_ids
-from console.pages.forms.widgets import ModelTicks, choices, model_choice
+from console.pages.forms.widgets import ModelTicks, choices, model_choice, model_input
 from models_registry.models import Score
 from routing.models import RoutingSettings
 from routing.options import ClassOptions, RoutingOptions
-from routing.scoring.snapshot import AUTO, Mode, Strategy
+from routing.scoring.snapshot import Mode
 
-REQUEST_JSON = re.compile(r'[{\[].*"(?:model|messages|role)"\s*:', re.DOTALL)
 GROUPS = ("weights", "classifier", "cache")
 SHARE = {"min": 0, "max": 1, "step": "any", "placeholder": "0 to 1"}
-
-
-def model_input(placeholder: str) -> forms.TextInput:
-    """All of these suggest from the page's one list of models."""
-    return forms.TextInput({"list": "models", "placeholder": placeholder, "autocomplete": "off"})
 
 
 class ClassForm(forms.Form):
@@ -143,25 +134,3 @@ class SettingsForm(Versioned, forms.Form):
         }
         plain = {name: given[name] for name in RoutingOptions.model_fields if name in given}
         return plain | groups | {"classes": classes}
-
-
-class CheckForm(forms.Form):
-    text = forms.CharField(
-        label="A prompt, or a request's JSON",
-        widget=forms.Textarea({"rows": 5, "placeholder": "Summarise this report in three sentences."}),
-    )
-    model = forms.CharField(required=False, widget=model_input(AUTO))
-    task_class = forms.CharField(required=False)
-    strategy = forms.ChoiceField(required=False, choices=choices(get_args(Strategy), "None"))
-
-    def chat_request(self) -> bytes:
-        """Raises `GatewayError`. The fields under the text come before what a pasted request says."""
-        text, model = self.cleaned_data["text"], self.cleaned_data["model"]
-        if REQUEST_JSON.match(text):
-            body = parsing.decode((f'{{"messages": {text}}}' if text[0] == "[" else text).encode())
-        else:
-            body = {"messages": [{"role": "user", "content": text}]}
-        hints = {name: value for name in ("task_class", "strategy") if (value := self.cleaned_data[name])}
-        if isinstance(pasted_hints := body.get("routing") or {}, dict):
-            body["routing"] = pasted_hints | hints
-        return msgspec.json.encode(body | {"model": model or body.get("model", AUTO)})

@@ -22,6 +22,20 @@ CHOOSE_SOME = {
 }
 
 
+def cap_field() -> forms.DecimalField:
+    return forms.DecimalField(
+        label="Cap, in US dollars",
+        min_value=0,
+        max_value=MOST_USD,
+        initial=Decimal("1.00"),
+        help_text="It is hard: each call's worst case is reserved first.",
+    )
+
+
+def priced_models() -> list[str]:
+    return names.ids_of(Model.objects.filter(ENABLED).exclude(UNPRICED).order_by("provider__name", "key"))
+
+
 class RunForm(forms.Form):
     plan = forms.ChoiceField(choices=PLANS, initial="prove", widget=forms.RadioSelect)
     task_set = forms.ChoiceField(label="Tasks", choices=TaskSet, widget=forms.RadioSelect)
@@ -31,13 +45,7 @@ class RunForm(forms.Form):
     judge = forms.ChoiceField(
         required=False, widget=ModelSelect, help_text="It grades the tasks with a rubric."
     )
-    cap = forms.DecimalField(
-        label="Cap, in US dollars",
-        min_value=0,
-        max_value=MOST_USD,
-        initial=Decimal("1.00"),
-        help_text="It is hard: each call's worst case is reserved first.",
-    )
+    cap = cap_field()
     limit = forms.IntegerField(
         label="Tasks per class", required=False, min_value=1, help_text="Leave it blank to use them all."
     )
@@ -47,9 +55,7 @@ class RunForm(forms.Form):
         super().__init__(data, initial={name: given[name] for name in self.base_fields if name in given})
         task_set = (data or given).get("task_set", "")
         task_set = self.initial["task_set"] = task_set if task_set in TaskSet.values else usual_task_set()
-        models = names.ids_of(
-            Model.objects.filter(ENABLED).exclude(UNPRICED).order_by("provider__name", "key")
-        )
+        models = priced_models()
         for name, offered in {"classes": classes_of(task_set), "models": models}.items():
             self._offer(name, choices(offered))
             self.initial[name] = [each for each in given.getlist(name) if each in offered] or offered

@@ -68,6 +68,8 @@ class TaskForm(forms.Form):
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(help_text="JSON, JSON Lines or CSV. A task replaces one of the same class and ID.")
+    file = forms.FileField(
+        help_text="Excel (.xlsx), CSV, JSON or JSON Lines. A task replaces one of the same class and ID."
+    )
     task_class = line(help_text="For the tasks that give none.")
     agent = line(help_text="Its fences apply to the tasks that name none.")

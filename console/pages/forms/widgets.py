@@ -38,3 +38,8 @@ def model_choice(model_ids: list[str], blank: str | None = None, **options: Any)
 
 def choices(values: Iterable[str], blank: str | None = None) -> list[tuple[str, str]]:
     return ([] if blank is None else [("", blank)]) + [(value, value) for value in values]
+
+
+def model_input(placeholder: str) -> forms.TextInput:
+    """All of these suggest from the page's one list of models."""
+    return forms.TextInput({"list": "models", "placeholder": placeholder, "autocomplete": "off"})

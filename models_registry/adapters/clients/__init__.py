@@ -1,7 +1,7 @@
 """The protocols that callers speak: how a request is read, and how an answer is given back."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from models_registry.adapters.answer import Answer, Delta
 from models_registry.adapters.base import ChatBody, Document, Origin, Prompt, ProtocolName
@@ -18,13 +18,12 @@ class Writer(Protocol):
     def ending(self) -> bytes: ...
 
 
-class Client(NamedTuple):
-    writer: Callable[[Answer, Prompt], Writer]
-    as_chat: Callable[[Origin], ChatBody] = lambda origin: origin.body
-
-
-CLIENTS: dict[ProtocolName, Client] = {
-    "chat": Client(chat.Writer),
-    "messages": Client(messages.Writer, messages_request.as_chat),
-    "responses": Client(responses.Writer, responses_request.as_chat),
+WRITERS: dict[ProtocolName, Callable[[Answer, Prompt], Writer]] = {
+    "chat": chat.Writer,
+    "messages": messages.Writer,
+    "responses": responses.Writer,
+}
+AS_CHAT: dict[ProtocolName, Callable[[Origin], ChatBody]] = {
+    "messages": messages_request.as_chat,
+    "responses": responses_request.as_chat,
 }

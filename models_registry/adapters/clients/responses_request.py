@@ -47,7 +47,7 @@ def as_chat(origin: Origin) -> ChatBody:
     own = [tool for tool in offered if tool["type"] == "function"]
     if isinstance(choice, dict):
         choice = parts.forced(choice["name"]) if choice["type"] == "function" else "required"
-    if len(own) < len(offered) or (choice == "required" != body.get("tool_choice")):
+    if len(own) < len(offered) or (choice == "required" and body.get("tool_choice") != "required"):
         origin.relies_on.add("responses")
     text = body.get("text") or {}
     return present(

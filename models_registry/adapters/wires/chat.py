@@ -39,13 +39,14 @@ class ChatWire:
             body["messages"] = [self._message(message, prompt, foreign) for message in body["messages"]]
         if body.get("stream"):
             body["stream_options"] = {**(body.get("stream_options") or {}), "include_usage": True}
-        if self.limit_name and (limit := prompt.limit):
+        limit_name = "max_completion_tokens" if "no_max_tokens" in prompt.traits else self.limit_name
+        if limit_name and (limit := prompt.limit):
             body = {
                 name: value
                 for name, value in body.items()
                 if name not in ("max_tokens", "max_completion_tokens")
             }
-            body[self.limit_name] = limit
+            body[limit_name] = limit
         return "/chat/completions", body
 
     def _message(self, message: Document, prompt: Prompt, foreign: bool) -> Document:

@@ -1,29 +1,21 @@
 """Amazon Bedrock's Converse API."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from urllib.parse import quote
 from zlib import crc32
 
 from models_registry.adapters import adapting, schemas
-from models_registry.adapters.answer import Answer, as_object, counted, dumps, loads, thinking_of
-from models_registry.adapters.base import ChatBody, Document, Prompt, ProviderError
+from models_registry.adapters.answer import Answer, as_object, dumps, thinking_of
+from models_registry.adapters.base import ChatBody, Document, Prompt
 from models_registry.adapters.clients.parts import present
-from models_registry.adapters.openai_errors import classified
-from models_registry.adapters.sse import MAX_EVENT_BYTES
+from models_registry.adapters.wires.converse_decoder import OWNER, ConverseDecoder
 from models_registry.adapters.wires.messages import EFFORTS
+from models_registry.traits import MARKED
 
-OWNER = "bedrock"
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 MARKER = {"cachePoint": {"type": "default"}}
-TRANSLATED = {*adapting.COMMON, "temperature", "top_p"}
-FINISHES = {
-    "end_turn": "stop",
-    "stop_sequence": "stop",
-    "tool_use": "tool_calls",
-    "guardrail_intervened": "content_filter",
-    "content_filtered": "content_filter",
-}
+TRANSLATED = {*adapting.COMMON, "temperature", "top_p", "cache_control"}
 
 
 class ConverseWire:
@@ -35,11 +27,15 @@ class ConverseWire:
         system, turns = adapting.split_system(chat, prompt)
         tools, fit = tool_config(chat), adapting.id_fitter(prompt, ID)
         messages = adapting.alternating([turn(message, prompt, fit, bool(tools)) for message in turns])
-        instructions: list[Document] = [{"text": text} for text in system]
-        if "cache_markers" in prompt.traits:
-            instructions += [MARKER] if instructions and "system" in prompt.marks else []
-            for place in adapting.marked_places(prompt, messages):
-                messages[place]["content"].append(MARKER)
+        instructions = blocks_of(system, prompt)
+        if instructions and (
+            "system" in prompt.marks or any(map(adapting.tool_marker, chat.get("tools", ())))
+        ):
+            mark(instructions, prompt)
+        for place in adapting.marked_places(
+            ["last"] if chat.get("cache_control") else prompt.marks, messages
+        ):
+            mark(messages[place]["content"], prompt)
         body = present(
             system=instructions,
             messages=messages,
@@ -49,7 +45,7 @@ class ConverseWire:
         )
         return f"/model/{quote(prompt.key, safe='')}/converse{'-stream' if chat.get('stream') else ''}", body
 
-    def decoder(self, answer: Answer) -> "ConverseDecoder":
+    def decoder(self, answer: Answer) -> ConverseDecoder:
         return ConverseDecoder(answer)
 
 
@@ -57,7 +53,10 @@ def inference_config(chat: ChatBody, prompt: Prompt) -> Document:
     """Its temperature ends at 1, and some models take only one of that and `topP`."""
     temperature, top_p = chat.get("temperature"), chat.get("top_p")
     if temperature is not None:
-        prompt.note(*["temperature"] * (temperature > 1), *["top_p"] * (top_p is not None))
+        if temperature > 1:
+            prompt.note("temperature")
+        if top_p is not None:
+            prompt.note("top_p")
         temperature, top_p = min(temperature, 1), None
     return present(
         maxTokens=prompt.limit, temperature=temperature, topP=top_p, stopSequences=adapting.stops(chat)
@@ -94,8 +93,19 @@ def tool_config(chat: ChatBody) -> Document | None:
 def turn(
     message: Document, prompt: Prompt, fit: Callable[[str], str], has_tools: bool
 ) -> tuple[str, list[Document]]:
+    parts, is_result = adapting.parts_of(message), message["role"] == "tool"
+    # A marker cannot stand inside a tool's result.
+    said = [*map(block, parts)] if is_result else blocks_of(parts, prompt)
+    role, blocks = with_tools(message, said, prompt, fit, has_tools)
+    if blocks and (adapting.marker_of(message) if is_result else message.get("cache_control")):
+        mark(blocks, prompt)
+    return role, blocks
+
+
+def with_tools(
+    message: Document, blocks: list[Document], prompt: Prompt, fit: Callable[[str], str], has_tools: bool
+) -> tuple[str, list[Document]]:
     """It takes tool blocks only along with tools, and has no way to forbid those. So they may become text."""
-    blocks = [block(part) for part in adapting.parts_of(message)]
     calls = message.get("tool_calls") or ()
     if not has_tools and (calls or message["role"] == "tool"):
         prompt.note("tool_history")
@@ -114,6 +124,23 @@ def turn(
     return message["role"], thinking + blocks
 
 
+def blocks_of(parts: list[Document], prompt: Prompt) -> list[Document]:
+    blocks = []
+    for part in parts:
+        blocks.append(block(part))
+        if part.get("cache_control"):
+            mark(blocks, prompt)
+    return blocks
+
+
+def mark(blocks: list[Document], prompt: Prompt) -> None:
+    """A model that has no cache rejects a marker."""
+    if MARKED not in prompt.traits:
+        prompt.note("cache_control")
+    elif blocks[-1] is not MARKER:
+        blocks.append(MARKER)
+
+
 def block(part: Document) -> Document:
     if part["type"] == "text":
         return {"text": part["text"]}
@@ -126,77 +153,3 @@ def block(part: Document) -> Document:
     return {
         "document": content | {"name": f"document-{crc32(data.encode())}"}
     }  # names must differ, and be plain
-
-
-class ConverseDecoder:
-    def __init__(self, answer: Answer) -> None:
-        from botocore.eventstream import EventStreamBuffer  # slow to import, and mostly not needed
-
-        self._answer, self._buffer, self._unread = answer, EventStreamBuffer(), 0
-        self._thoughts: dict[int, Document] = {}
-
-    def whole(self, document: Document) -> None:
-        for index, each in enumerate(document["output"]["message"]["content"]):
-            if use := each.get("toolUse"):
-                self._answer.call(index, use["toolUseId"], use["name"])
-                each = {"toolUse": {"input": dumps(use["input"])}}
-            elif thought := each.get("reasoningContent"):
-                each = {"reasoningContent": thought.get("reasoningText", thought)}
-            self._continue(index, each)
-        self.event({"messageStop": document})
-        self.event({"metadata": document})
-
-    def events(self, data: bytes) -> Iterator[tuple[Document, bytes]]:
-        from botocore.eventstream import ParserError
-
-        self._buffer.add_data(data)
-        self._unread += len(data)
-        try:
-            for message in self._buffer:
-                self._unread, headers = 0, message.headers
-                if headers.get(":message-type") != "event":
-                    detail = loads(message.payload or b"{}") | {"type": headers.get(":exception-type")}
-                    raise classified(detail)
-                yield {headers[":event-type"]: loads(message.payload)}, b""
-        except ParserError:
-            raise ProviderError("bad_reply") from None
-        if self._unread > MAX_EVENT_BYTES:
-            raise ProviderError("bad_reply")
-        if not data and self._answer.finish:
-            yield {"metadata": {}}, b""
-
-    def event(self, document: Document) -> None:
-        answer = self._answer
-        match document:
-            case {"contentBlockStart": {"contentBlockIndex": index, "start": {"toolUse": use}}}:
-                answer.call(index, use["toolUseId"], use["name"])
-            case {"contentBlockDelta": {"contentBlockIndex": index, "delta": delta}}:
-                self._continue(index, delta)
-            case {"messageStop": {"stopReason": reason}}:
-                if reason.startswith("malformed"):
-                    raise ProviderError("bad_reply")
-                answer.end(FINISHES.get(reason, "length"))
-            case {"metadata": metadata}:
-                usage = metadata.get("usage") or {}
-                read, written = (usage.get(f"cache{name}InputTokens") or 0 for name in ("Read", "Write"))
-                tokens_in = (usage.get("inputTokens") or 0) + read + written
-                answer.usage, answer.complete = (
-                    counted(tokens_in, usage.get("outputTokens"), read, written),
-                    True,
-                )
-
-    def _continue(self, index: int, delta: Document) -> None:
-        answer = self._answer
-        answer.say(delta.get("text"))
-        if use := delta.get("toolUse"):
-            answer.argue(index, use["input"])
-        if thought := delta.get("reasoningContent"):
-            if "redactedContent" in thought:
-                answer.think(OWNER, {"reasoningContent": thought})
-                return
-            if index not in self._thoughts:
-                self._thoughts[index] = {"text": ""}
-                answer.think(OWNER, {"reasoningContent": {"reasoningText": self._thoughts[index]}})
-            for field, text in thought.items():
-                self._thoughts[index][field] = self._thoughts[index].get(field, "") + text
-            answer.say(thought.get("text"), "reasoning_content")

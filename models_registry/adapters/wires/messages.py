@@ -15,7 +15,7 @@ EFFORTS = ("low", "medium", "high", "xhigh", "max")
 ID = re.compile(r"[A-Za-z0-9_-]+")
 MARKER = {"cache_control": {"type": "ephemeral"}}
 CHOICES = {"auto": "auto", "required": "any", "none": "none"}
-TRANSLATED = {*adapting.COMMON, "parallel_tool_calls"}
+TRANSLATED = {*adapting.COMMON, "parallel_tool_calls", "cache_control"}
 UNTAKEN_THINKING = {"adaptive": "no_adaptive_thinking", "enabled": "no_thinking_budget"}
 
 
@@ -46,7 +46,8 @@ def passed_on(given: Document, prompt: Prompt) -> Document:
     ]
     body = given | {"messages": messages}
     thinking = given.get("thinking") or {}
-    cramped = thinking.get("budget_tokens", 0) >= (prompt.limit or 0) != given.get("max_tokens")
+    limit = prompt.limit or 0
+    cramped = limit != given.get("max_tokens") and thinking.get("budget_tokens", 0) >= limit
     if (prompt.moved and UNTAKEN_THINKING.get(thinking.get("type", "")) in prompt.traits) or (
         thinking and cramped
     ):
@@ -71,7 +72,8 @@ def mended(blocks: list[Document], prompt: Prompt, fit: Callable[[str], str]) ->
     for block in blocks:
         if block["type"] == "redacted_thinking" and (extra := unsealed(block.get("data"))):
             own = thinking_of(extra, OWNER, prompt.key)
-            prompt.note(*["signatures"] * (not own))
+            if not own:
+                prompt.note("signatures")
             yield from own
         elif name := {"tool_use": "id", "tool_result": "tool_use_id"}.get(block["type"]):
             rest.append(block | {name: fit(block[name])})
@@ -90,31 +92,45 @@ def translated(prompt: Prompt) -> Document:
         format=schema and {"type": "json_schema", "schema": schemas.closed(schema, prompt)},
     )
     return present(
-        system=[text_part(text) for text in system],
+        system=[text_part(part["text"]) | marker_on(part) for part in system],
         messages=adapting.alternating([turn(message, prompt, fit) for message in messages]),
         stream=chat.get("stream"),
         stop_sequences=adapting.stops(chat),
-        tools=[tool(each["function"]) for each in chat.get("tools", ())],
+        tools=[
+            tool(each["function"]) | present(cache_control=adapting.tool_marker(each))
+            for each in chat.get("tools", ())
+        ],
         tool_choice=tool_choice(chat) if chat.get("tools") else None,
         output_config=config or None,
+        cache_control=chat.get("cache_control"),
     )
 
 
 def turn(message: Document, prompt: Prompt, fit: Callable[[str], str]) -> tuple[str, list[Document]]:
-    blocks = [block(part) for part in adapting.parts_of(message)]
+    parts = adapting.parts_of(message)
     if message["role"] == "tool":
-        return "user", [present(type="tool_result", tool_use_id=fit(message["tool_call_id"]), content=blocks)]
+        result = present(
+            type="tool_result", tool_use_id=fit(message["tool_call_id"]), content=[*map(block, parts)]
+        )
+        return "user", [result | present(cache_control=adapting.marker_of(message))]
+    blocks = [block(part) | marker_on(part) for part in parts]
     thinking = []
     for call in message.get("tool_calls") or ():
         thinking += thinking_of(call.get("extra_content"), OWNER, prompt.key)
         name, arguments = call["function"]["name"], as_object(call["function"]["arguments"])
         blocks.append({"type": "tool_use", "id": fit(call["id"]), "name": name, "input": arguments})
+    if blocks:
+        blocks[-1] |= marker_on(message)
     return message["role"], thinking + blocks
+
+
+def marker_on(given: Document) -> Document:
+    return present(cache_control=given.get("cache_control"))
 
 
 def block(part: Document) -> Document:
     if part["type"] == "text":
-        return text_part(part["text"]) | present(cache_control=part.get("cache_control"))
+        return text_part(part["text"])
     url = part["image_url"]["url"] if part["type"] == "image_url" else part["file"]["file_data"]
     kind = "image" if part["type"] == "image_url" else "document"
     if url.startswith("http"):
@@ -149,5 +165,5 @@ def mark(body: Document, prompt: Prompt) -> None:
     ):
         body[name] = ending_in_a_marker(body[name])
     messages = body["messages"]
-    for place in adapting.marked_places(prompt, messages):
+    for place in adapting.marked_places(prompt.marks, messages):
         messages[place] = messages[place] | {"content": ending_in_a_marker(messages[place]["content"])}

@@ -1,12 +1,13 @@
 """Answers in Anthropic's Messages API."""
 
-from models_registry.adapters.answer import Answer, counted, dumps
+from models_registry.adapters.answer import Answer, counted, dumps, lengthen
 from models_registry.adapters.base import Document
 from models_registry.adapters.openai_errors import classified
 from models_registry.adapters.sse import TypedEvents
 from models_registry.prices import Usage
 
 OWNER = "anthropic"
+MOST_USES = 10_000
 FINISHES = {
     "end_turn": "stop",
     "stop_sequence": "stop",
@@ -74,7 +75,7 @@ class MessagesDecoder(TypedEvents):
                 answer.argue(index, delta["partial_json"])
             case "thinking_delta" | "signature_delta":
                 field, thought = delta["type"].removesuffix("_delta"), self._thoughts[index]
-                thought[field] = thought.get(field, "") + delta[field]
+                lengthen(thought, field, delta[field])
                 answer.say(delta.get("thinking"), "reasoning_content")
             case _:
                 answer.exact = False
@@ -82,6 +83,8 @@ class MessagesDecoder(TypedEvents):
     def _end(self, stop: Document, usage: Document | None) -> None:
         self._usage |= {name: count for name, count in (usage or {}).items() if count is not None}
         self._answer.usage = usage_from(self._usage)
+        searches = (self._usage.get("server_tool_use") or {}).get("web_search_requests")
+        self._answer.paid_tool_uses = searches if type(searches) is int and 0 <= searches <= MOST_USES else 0
         self._answer.exact &= stop.get("stop_reason") != "stop_sequence"
         self._answer.exact &= bool(self._answer.calls) or not self._answer.parts["reasoning_content"]
         self._answer.end(FINISHES.get(stop.get("stop_reason") or "end_turn", "length"))

@@ -2,7 +2,7 @@ import pytest
 
 from routing.scoring.bound import lower_bound
 from routing.scoring.request import Signal, Turn
-from routing.scoring.snapshot import TaskClass
+from routing.scoring.snapshot import Release, TaskClass
 from tests.support.scoring import CLASS, NOW, ask, model, route, rows, score, snapshot
 
 MODELS = [model("small", 1), model("mid", 3, quality_tier=4), model("big", 10, quality_tier=5)]
@@ -165,3 +165,10 @@ def test_measured_token_counts_are_never_compared_with_guessed_ones():
     models = [model("cheap", 1), model("dear", 1.2)]
     decision = ask(on(models, dear=score(1.0, tasks=3, output_tokens=1)))
     assert (route(decision)[0], decision.strongest) == ("cheap", "p/cheap")
+
+
+def test_a_released_model_without_room_to_reason_gives_way_to_its_backup():
+    releases = {"bot": Release("p/small", "p/big", frozenset({"p/big"}), 1, True, NOW + 1)}
+    field = on(releases=releases, small=score(output_tokens=950, reasoning_tokens=900))
+    calls = [ask(field, "big", agent="bot", output_tokens=most, output_limited=True) for most in (200, 2000)]
+    assert [route(each)[0] for each in calls] == ["big", "small"]

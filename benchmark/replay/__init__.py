@@ -1,0 +1,1 @@
+"""An agent's own work, put to other models and compared with what was recorded."""

@@ -1,0 +1,1 @@
+"""How scores change over time: their history, flags on those that slip, and when to measure again."""

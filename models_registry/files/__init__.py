@@ -1,0 +1,1 @@
+"""What all the files that users bring have in common: text, JSON, names and dates."""
