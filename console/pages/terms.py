@@ -10,7 +10,7 @@ register = Library()
 GLOSSARY = {
     "bar": "The share of a class's tasks that a model must be proven to pass to be sent that work.",
     "prior": "A starting opinion from 1 to 5, where 5 is best. It comes from the price or the name unless "
-    "you set it, and is not measured. Only the weighted score and the choice of the strongest model use it.",
+    "you set it, and is not measured. It weighs in the weighted score, and proves nothing.",
     "unproven": "Its share of passes reaches the bar, but on too few tasks to be sure. The router does not "
     "move calls to it until a run settles that.",
     "proven": "Even the lower end of its interval reaches the bar, so the router may move calls to it.",
