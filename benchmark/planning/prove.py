@@ -16,6 +16,7 @@ STEPS = sorted({4 * round(1.25**power) for power in range(70)})
 LEAST_CHANCE = 0.02
 PAID_BEFORE_GIVING_UP = 0.4  # the share of its tasks that a failed attempt at proof takes
 NEARLY_AS_GOOD = 0.5
+PRICING_TASKS = 8  # show what a model's answers really cost, before a whole bar is bought
 GUESSED_BAR = 0.8
 UNLIMITED = 2**62
 
@@ -53,7 +54,8 @@ def next_round(contests: list[Contest], budget: Pico, confidence: float) -> list
         return []
     most, first, _ = max(bids, key=lambda bid: bid[0])
     if first.bar is None:  # half of a bar is worth nothing, so it is bought whole, and alone
-        return [Batch(first.task_class, first.baseline.model, tasks_to_bar(first))]
+        tasks = tasks_to_bar(first) if first.baseline.tasks else min(tasks_to_bar(first), PRICING_TASKS)
+        return [Batch(first.task_class, first.baseline.model, tasks)]
     return [
         step(contest, contender, budget)
         for bid, contest, contender in bids

@@ -125,4 +125,6 @@ def open_sentence(each: Contender, more: int) -> str:
     so_far = f"passed {percent(each.share)} of {counted(each.tasks, 'task')}" if each.tasks else "is untried"
     short = f" That is {more - each.left:,} more than there are for it." if more > each.left else ""
     cost = dollars(more * each.task_cost)
-    return f"{key_of(each.model)} {so_far}; about {more:,} more, for {cost}, should settle it.{short}"
+    return (
+        f"{key_of(each.model)} {so_far}; it would take about {more:,} more, for {cost}, to settle it.{short}"
+    )

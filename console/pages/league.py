@@ -25,6 +25,7 @@ def index(request: HttpRequest) -> HttpResponse:
     context = {
         "classes": league.classes,
         "table": table,
+        "unscored": "" if asked in league.classes else asked,
         "figure": figure and json.dumps(figure),
         "task_set": TaskSet.OWN if has_own_tasks else TaskSet.STANDARD,
         "orphaned": not has_own_tasks and any(row.stored.source == TaskSet.OWN for row in table.rows),

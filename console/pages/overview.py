@@ -44,10 +44,12 @@ def index(request: Visit) -> HttpResponse:
 
 
 def checklist(period: Period, gateway: str) -> list[Step]:
-    """Nothing, once the router has been on and has chosen a model."""
+    """Nothing, once the router has been on and has chosen a model for a task class."""
     modes = queries.breakdown(period.ever, "mode", ("decisions", "routed"))
     if modes.get("on", Sums())["routed"]:
-        return []
+        classes = queries.breakdown(period.ever, "task_class", ("decisions", "routed"))
+        if any(name and sums["routed"] for name, sums in classes.items()):
+            return []
     known = current_snapshot()
     measured = bool(known.scored_classes())
     return [
@@ -67,7 +69,7 @@ def checklist(period: Period, gateway: str) -> list[Step]:
         Step(
             bool(modes),
             "Send a first call",
-            f"Point your SDK at {gateway}. Nothing else changes.",
+            f"Point your SDK at {gateway}, and give it the key.",
             "developer",
         ),
         Step(
@@ -82,8 +84,8 @@ def checklist(period: Period, gateway: str) -> list[Step]:
         Step(
             False,
             "Send a call with a task class",
-            "It goes to the cheapest model proven for it.",
-            "decisions",
+            "It goes to the cheapest model proven for it. Apps send the class as a hint.",
+            "playground",
         ),
     ]
 

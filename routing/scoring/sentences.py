@@ -43,7 +43,7 @@ REASONS = {
 }
 WHY_NO_EVIDENCE = {
     "no_task_class": "The call has no task class",
-    "no_bar": "No bar is set for {task_class}, and the reference model has no fresh score to derive one from",
+    "no_bar": "No bar is set for {task_class}, and the reference model has too little fresh evidence for one",
     "nothing_proven": "No model is proven to meet the {bar} bar for {task_class}",
     "proven_unavailable": "Every model proven to meet the {bar} bar for {task_class} is down or cooling off",
     "proven_without_room": "No model proven to meet the {bar} bar for {task_class} has room to answer",

@@ -18,6 +18,7 @@ from tests.support.bench import (
     pupil,
     reason_for,
     run_to_end,
+    says,
     start,
     sums,
 )
@@ -171,3 +172,13 @@ def test_a_score_is_as_old_as_its_oldest_result_and_stale_results_drop_out(schoo
     run_to_end(models=["cheap"])
     renewed = Score.objects.order_by("pk").last()
     assert (renewed.measured_since, renewed.tasks) == (None, len(school.calls) - 20)
+
+
+def test_a_bar_that_turns_out_too_dear_is_given_up_after_a_few_tasks(school):
+    apply(routing={"default_bar": ""})
+    import_tasks(sums(400))
+    school.scripts["dear"] = says(
+        "1", usage={"prompt_tokens": 100, "completion_tokens": 1500}
+    )  # $0.031 a task, so $3.10 a bar
+    run = run_to_end(1.5)
+    assert [call["model"] for call in school.calls] == ["dear"] * 8 and run.spent == 8 * 31 * 10**9

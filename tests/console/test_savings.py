@@ -133,6 +133,12 @@ def test_the_overview_is_a_checklist_until_a_call_is_routed(rig, admin):
     assert "Nothing does" in page
 
 
+def test_a_call_with_no_class_does_not_end_the_checklist(rig, admin):
+    rig.call("auto")
+    rig.refresh()
+    assert "Send a call with a task class" in text_of(admin.get("/"))
+
+
 def test_the_overview_says_what_needs_attention(rig, sign_in):
     rig.apply(models=[model("mid", 2, 4, retires_on=days_ago(-9))])
     import_scores(score("mid", age=85, task_class="drafting"))
