@@ -165,17 +165,19 @@ def slow_streams(folder, mock_url, options):
             row(*(f"{each:,.0f}" for each in figures))
 
 
+def calls_under_way(ours):
+    """Those of which the spool has the intent and not yet the record."""
+    spooled = b"".join(path.read_bytes() for path in (ours.home / "spool").glob("*.jsonl"))
+    return 2 * spooled.count(b'"open":true') - spooled.count(b"\n")
+
+
 async def hold_open(ours, count, overview):
-    target, flowing, peak, pages, resident = ours("stream"), 0, 0, [], 0
+    target, peak, pages, resident = ours("stream"), 0, [], 0
 
     async def whole_stream(session):
-        nonlocal flowing, peak
-        async with session.post(
-            f"{target.url}/chat/completions", json=request_of(target, 1_000, "stream")
-        ) as reply:
-            flowing += 1
-            peak, text = max(peak, flowing), await reply.read()
-            flowing -= 1
+        url, body = f"{target.url}/chat/completions", request_of(target, 1_000, "stream")
+        async with session.post(url, json=body) as reply:
+            text = await reply.read()
         return text.count(b"word") == 50 and text.endswith(b"[DONE]\n\n")
 
     async with aiohttp.ClientSession(
@@ -184,7 +186,7 @@ async def hold_open(ours, count, overview):
         streams = asyncio.gather(*(whole_stream(session) for _ in range(count)), return_exceptions=True)
         while not (await asyncio.wait([streams], timeout=1))[0]:
             pages.append(await asyncio.to_thread(median_ms, overview, 1))
-            resident = max(resident, ours.resident_mb())
+            peak, resident = max(peak, calls_under_way(ours)), max(resident, ours.resident_mb())
     return peak, sum(each is not True for each in streams.result()), pages, resident
 
 
