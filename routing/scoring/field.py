@@ -1,13 +1,12 @@
 """Match, Policy and Estimate: which models may take a call, and what it would cost on each."""
 
-from collections.abc import Callable, Iterable
-
 from msgspec import Struct
 
 from models_registry.money import Pico
 from models_registry.prices import Prices
 from models_registry.traits import TRUNCATES
 from routing.scoring.decision import Candidate, Reference, provider_of
+from routing.scoring.lineup import lineup_of
 from routing.scoring.policy import lower_limit
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Model, Policy, Score, Settings, Snapshot, TaskClass
@@ -58,56 +57,45 @@ class Field:
         self.task_class = request.task_class or policy.task_class or request.classified
         self.class_settings = self.settings.classes.get(self.task_class or "", NO_CLASS_SETTINGS)
         self.class_pin = self.class_settings.pin if on else None
-        self.scores = snapshot.scores.get(self.task_class or "", {}) if on else {}
         self.override = named if request.pin else policy.force_model
         cacheable = request.turns or request.marked_tokens
         self.warm = warm_tokens(snapshot, request, named, on, now) if cacheable else {}
 
-        self.rows: list[Candidate] = []
+        self._lineup = lineup = lineup_of(snapshot, self.task_class if on else None, now)
+        self.rows = [Candidate(model_id, False, "no_price") for model_id in lineup.unpriced]
         self.priced: dict[str, Entrant] = {}
-        self.allowed: dict[str, Entrant] = {}
-        self._enter(snapshot.models.values())
+        self._enter()
+        self.allowed = self.priced.copy()
         self._match()
         self._fence()
 
-    def _enter(self, models: Iterable[Model]) -> None:
-        request, scores, warm, now = self.request, self.scores, self.warm, self.now
-        for model in models:
-            prices, score, output = model.prices, scores.get(model.family), request.output_tokens
-            if prices is None:
-                self.rows.append(Candidate(model.id, False, "no_price"))
-                continue
-            fresh = score if score is not None and now < score.stale_at else None
-            if fresh is not None:
-                output = fresh.output_tokens
-            cost = prices.cost(
-                request.input_tokens, output * request.choices, warm.get(model.id, 0) if warm else 0
+    def _enter(self) -> None:
+        request, warm, rows, priced = self.request, self.warm, self.rows, self.priced
+        tokens_in, guess, choices = request.input_tokens, request.output_tokens, request.choices
+        for each in self._lineup.runners:
+            output = guess if each.fresh is None else each.fresh.output_tokens
+            cost = each.prices.cost(tokens_in, output * choices, warm.get(each.id, 0) if warm else 0)
+            rows.append(
+                row := Candidate(each.id, True, None, cost, each.quality, each.lower_bound, each.tasks)
             )
-            if score is None:
-                row = Candidate(model.id, True, None, cost)
-            else:
-                row = Candidate(model.id, True, None, cost, score.quality, score.lower_bound, score.tasks)
-            self.rows.append(row)
-            self.priced[model.id] = Entrant(model, prices, row, fresh, output, cost)
+            priced[each.id] = Entrant(each.model, each.prices, row, each.fresh, output, cost)
 
     def _match(self) -> None:
-        request = self.request
-        room = self._named_window() if request.unsized else 0
-        room = max(room, request.input_tokens + request.output_tokens)
-        for model_id, entrant in self.priced.items():
-            model = entrant.model
-            if model.retires_at is not None and self.now >= model.retires_at:
-                entrant.row.drop("retired")
-            elif not request.needs <= model.capabilities:
-                entrant.row.drop("missing_capability")
-            elif request.relies_on and self.unhonoured(model):
-                entrant.row.drop("cannot_honour")
-            elif model.context and model.context < room and model.context < self._least_room(model):
-                entrant.row.drop("context_too_small")
-            elif request.providers is not None and model.provider not in request.providers:
-                entrant.row.drop("provider_not_listed")
-            else:
-                self.allowed[model_id] = entrant
+        """The checks in their order. One that no model can fail costs nothing."""
+        request, lineup, left, now = self.request, self._lineup, self.allowed.values(), self.now
+        if now >= lineup.first_retirement:
+            self._drop("retired", [e for e in left if (at := e.model.retires_at) is not None and now >= at])
+        if not request.needs <= lineup.capabilities:
+            self._drop("missing_capability", [e for e in left if not request.needs <= e.model.capabilities])
+        if request.relies_on:
+            self._drop("cannot_honour", [e for e in left if self.unhonoured(e.model)])
+        room = max(
+            self._named_window() if request.unsized else 0, request.input_tokens + request.output_tokens
+        )
+        if lineup.least_context < room:
+            self._drop("context_too_small", [e for e in left if self._is_too_small(e.model, room)])
+        if (providers := request.providers) is not None:
+            self._drop("provider_not_listed", [e for e in left if e.model.provider not in providers])
 
     def unhonoured(self, model: Model) -> frozenset[str]:
         """A doubt alone never takes a call from the model that it named, or that it has begun with."""
@@ -144,6 +132,9 @@ class Field:
         named = self.priced.get(self.named or "")
         return (named.model.context or 0) if named else 0
 
+    def _is_too_small(self, model: Model, room: int) -> bool:
+        return bool(model.context and model.context < room and model.context < self._least_room(model))
+
     def _least_room(self, model: Model) -> int:
         """An estimate alone takes a call from the model that it named only if that would not refuse it."""
         request = self.request
@@ -155,31 +146,35 @@ class Field:
 
     def _fence(self) -> None:
         """The gates in their order. One that is not set costs nothing."""
-        policy, settings, failed = self.policy, self.settings, self.request.failed
-        if failed:
-            self._gate("excluded_failover", lambda e: e.model.id not in failed)
+        policy, settings, left = self.policy, self.settings, self.allowed.values()
+        if failed := self.request.failed:
+            self._drop("excluded_failover", [e for e in left if e.model.id in failed])
         if (providers := policy.allow_providers) is not None:
-            self._gate("allowed_provider", lambda e: e.model.provider in providers)
-        if policy.deny_providers:
-            self._gate("denied_provider", lambda e: e.model.provider not in policy.deny_providers)
-        if self.override:
-            self._gate("model_override", lambda e: e.model.id == self.override)
-        if (cap := lower_limit(self.request.max_cost, policy.max_cost)) is not None:
-            self._gate("cost_cap", lambda e: self._capped_cost(e) <= cap)
-        if settings.allow_models:
-            self._gate("allow_list", lambda e: e.model.id in settings.allow_models)
-        if settings.exclude_models:
-            self._gate("excluded", lambda e: e.model.id not in settings.exclude_models)
-        if settings.residency:
-            self._gate(
-                "residency", lambda e: any(within(e.model.region, zone) for zone in settings.residency)
-            )
+            self._drop("allowed_provider", [e for e in left if e.model.provider not in providers])
+        if denied := policy.deny_providers:
+            self._drop("denied_provider", [e for e in left if e.model.provider in denied])
+        if override := self.override:
+            self._drop("model_override", [e for e in left if e.model.id != override])
+        cap = lower_limit(self.request.max_cost, policy.max_cost)
+        if cap is not None and cap < self._most_cost():
+            self._drop("cost_cap", [e for e in left if self._capped_cost(e) > cap])
+        if listed := settings.allow_models:
+            self._drop("allow_list", [e for e in left if e.model.id not in listed])
+        if excluded := settings.exclude_models:
+            self._drop("excluded", [e for e in left if e.model.id in excluded])
+        if zones := settings.residency:
+            self._drop("residency", [e for e in left if not any(within(e.model.region, z) for z in zones)])
 
-    def _gate(self, name: str, admits: Callable[[Entrant], bool]) -> None:
-        for entrant in list(self.allowed.values()):
-            if not admits(entrant):
-                entrant.row.drop(name)
-                del self.allowed[entrant.model.id]
+    def _drop(self, reason: str, entrants: list[Entrant]) -> None:
+        for entrant in entrants:
+            entrant.row.drop(reason)
+            del self.allowed[entrant.model.id]
+
+    def _most_cost(self) -> Pico:
+        """No model's `_capped_cost` is higher."""
+        request, lineup = self.request, self._lineup
+        output = max(request.output_tokens, lineup.longest_answer, 1)
+        return lineup.dearest.cost(request.input_tokens, output * request.choices)
 
     def _capped_cost(self, entrant: Entrant) -> Pico:
         """A cap does not count on a warm prompt cache."""
@@ -216,13 +211,8 @@ class Field:
     def strongest(self) -> Entrant:
         """The cheapest of the top quality tier at list prices, which is the same model in every mode."""
         tokens_in, tokens_out = self.request.input_tokens, self.request.output_tokens
-        top = max([entrant.model.quality_tier for entrant in self.allowed.values()])
-        tier = [
-            (entrant.prices.cost(tokens_in, tokens_out), model_id)
-            for model_id, entrant in self.allowed.items()
-            if entrant.model.quality_tier == top
-        ]
-        return self.allowed[min(tier)[1]]
+        rivals = self._lineup.strongest_of(tuple(self.allowed))
+        return self.allowed[min([(each.prices.cost(tokens_in, tokens_out), each.id) for each in rivals])[1]]
 
     def reference(self, strongest: Entrant) -> Reference:
         if self.named in self.allowed:

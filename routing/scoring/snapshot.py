@@ -1,6 +1,7 @@
 """Everything the router knows, frozen at one moment. Times are seconds since the epoch."""
 
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -148,7 +149,7 @@ class Policy(Struct, frozen=True, cache_hash=True):
     names: tuple[str, ...] = ()  # its own, or those of the policies that it combines
 
 
-class Snapshot(Struct, frozen=True):
+class Snapshot(Struct, frozen=True, dict=True):
     models: dict[str, Model] = {}  # by ID
     names: dict[str, str] = {}  # every name that a caller may send, to a model's ID or to `auto`
     settings: Settings = Settings()
@@ -156,6 +157,11 @@ class Snapshot(Struct, frozen=True):
     policies: tuple[Policy, ...] = ()
     budgets: dict[str, Budget] = {}  # by the key's name
     classifier: Classifier | None = None
+
+    @cached_property
+    def lineups(self) -> dict[str | None, Any]:
+        """By task class, for `lineup_of`."""
+        return {}
 
     def scored_classes(self) -> set[str]:
         """Those in which an enabled model has a score."""

@@ -169,6 +169,10 @@ def test_measured_token_counts_are_never_compared_with_guessed_ones():
 
 def test_a_released_model_without_room_to_reason_gives_way_to_its_backup():
     releases = {"bot": Release("p/small", "p/big", frozenset({"p/big"}), 1, True, NOW + 1)}
-    field = on(releases=releases, small=score(output_tokens=950, reasoning_tokens=900))
+    scores = {"small": score(output_tokens=950, reasoning_tokens=900)}
+    field = snapshot(MODELS, scores, mode="on", releases=releases)
     calls = [ask(field, "big", agent="bot", output_tokens=most, output_limited=True) for most in (200, 2000)]
-    assert [route(each)[0] for each in calls] == ["big", "small"]
+    assert [(route(each)[0], each.reason) for each in calls] == [
+        ("big", "release_backup"),
+        ("small", "released"),
+    ]
