@@ -4,8 +4,11 @@ A timer looks at it, so that a call needs none. Closing it cancels the call, as 
 """
 
 import asyncio
+from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
+
+from console.gateway.exchange import ATTENDANCE
 
 PATIENCE_SECONDS = 60.0
 LOOKS = 6  # in that time
@@ -14,15 +17,36 @@ MAX_HEAD_BYTES = 64 * 2**10  # and of the trailers after a body
 MAX_REQUEST_BYTES = 128 * 2**20  # routes have lower limits, but one that has answered no longer counts
 
 
+class Outlet:
+    """Sends a response's head with the first piece of its body, as a packet costs more than its bytes."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def close(self) -> None:
+        self._transport.close()
+
+
 class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._received = self._received_before = self._since_body = self._unsent = 0
         self._looks_unheard = self._looks_unread = 0
+        self._answering: Any = {}  # the scope of the request that is under way
         self._timer = self.loop.call_later(PATIENCE_SECONDS / LOOKS, self._look)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
+        if attendance := self._answering.get(ATTENDANCE):
+            attendance.interrupt()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -41,6 +65,17 @@ class Connection(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._since_body = 0
         super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        if self.flow.read_paused and not self.pipeline:  # or the caller's leaving would go unheard
+            self.flow.resume_reading()
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._answering = cycle.scope
+        if cycle.scope["method"] != "HEAD" and not cycle.waiting_for_100_continue:
+            cycle.transport = Outlet(self.transport)  # type: ignore[assignment]
+        super()._start_asgi_task(cycle, app)
 
     def resume_writing(self) -> None:
         self._looks_unread = 0

@@ -36,6 +36,8 @@ PROTOCOLS: dict[str, ProtocolName] = {
 }
 PASSED_ON = (b"anthropic-version", b"anthropic-beta")
 
+Tell = Callable[[str], Awaitable[None]]
+
 
 class Gateway:
     def __init__(
@@ -62,7 +64,9 @@ class Gateway:
             chat, _ = await self._parse(exchange, key)
             return await exchange.finish(msgspec.json.encode({"input_tokens": chat.input_tokens}))
         if method == "POST" and path in PROTOCOLS:
-            return await self._chat(exchange, key, scope.get(ON_DECIDED))
+            chat, request = await self._parse(exchange, key)
+            with exchange.unless_caller_leaves():
+                return await self._chat(exchange, key, chat, request, scope.get(ON_DECIDED))
         if method == "POST" and path == choose.PATH:
             return await self._chooser.answer(exchange, key)
         if method == "GET" and (path == "/v1/models" or path.startswith("/v1/models/")):
@@ -79,9 +83,8 @@ class Gateway:
         return parse(await exchange.body(), given, key, hints.Hints, protocol, headers)
 
     async def _chat(
-        self, exchange: Exchange, key: Key, tell: Callable[[str], Awaitable[None]] | None
+        self, exchange: Exchange, key: Key, chat: Chat, request: Request, tell: Tell | None
     ) -> None:
-        chat, request = await self._parse(exchange, key)
         history = History(self._services.store, chat, request)
         request = await history.recall()
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
@@ -93,7 +96,7 @@ class Gateway:
             call = tapped(call, chat, controls.captures[request.agent], self._keep)
         if tell:
             await tell(record.id)
-        await exchange.unless_caller_leaves(self._execute(exchange, controls, chat, call, history))
+        await self._execute(exchange, controls, chat, call, history)
 
     async def _execute(
         self, exchange: Exchange, controls: Controls, chat: Chat, call: Call | Tap, history: History

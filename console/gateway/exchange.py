@@ -1,6 +1,5 @@
 """One HTTP request and its response, over bare ASGI."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from console.gateway.errors import GatewayError, Headers
 from console.gateway.parsing import MAX_BODY_BYTES, too_large
 from models_registry.adapters.base import ProtocolName
+from models_registry.adapters.deadline import Interruptible
 
 log = logging.getLogger(__name__)
 
@@ -15,6 +15,7 @@ Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
 Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
 
+ATTENDANCE = "pointsman.attendance"  # in the scope of a call that must end when its caller leaves
 JSON = (b"content-type", b"application/json")
 EVENT_STREAM = [
     (b"content-type", b"text/event-stream; charset=utf-8"),
@@ -27,14 +28,17 @@ class CallerLeft(Exception):
     pass
 
 
+class Attendance(Interruptible):
+    error = CallerLeft
+
+
 class Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.request_headers: Headers = scope["headers"]
         self.headers: Headers = []
         self.streaming = False
         self.protocol: ProtocolName = "chat"
-        self._receive = receive
-        self._send = send
+        self._scope, self._receive, self._send = scope, receive, send
 
     def header(self, wanted: bytes) -> bytes:
         for name, value in self.request_headers:
@@ -70,22 +74,10 @@ class Exchange:
                 GatewayError(500, "internal_error", "The gateway failed. Its log has the details.")
             )
 
-    async def unless_caller_leaves(self, work: Awaitable[None]) -> None:
-        """Once the body has been read, the next message says that the caller is gone."""
-        task = asyncio.current_task()
-        assert task
-        watcher = asyncio.create_task(self._stop_when_caller_leaves(task))
-        try:
-            await work
-        except asyncio.CancelledError:
-            if not watcher.done() or watcher.cancelled() or task.uncancel():
-                raise
-        finally:
-            watcher.cancel()
-
-    async def _stop_when_caller_leaves(self, task: asyncio.Task[Any]) -> None:
-        await self._receive()
-        task.cancel()
+    def unless_caller_leaves(self) -> Attendance:
+        """Reading the body notices that by itself. After it, the caller's connection ends this block."""
+        self._scope[ATTENDANCE] = attendance = Attendance()
+        return attendance
 
     async def stream(self, frames: bytes) -> None:
         if not self.streaming:

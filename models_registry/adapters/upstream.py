@@ -21,7 +21,7 @@ from models_registry.adapters.base import (
     Transcript,
 )
 from models_registry.adapters.connections import Connections, release, response_on
-from models_registry.adapters.deadline import Deadline
+from models_registry.adapters.deadline import Clock, Deadline
 
 LISTING_SECONDS = 20
 LINGER_SECONDS = 0.1
@@ -37,7 +37,7 @@ class Upstream:
     """Methods raise `ProviderError`. Cancelling one closes its connection, which stops the provider."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
+        self._clock = Clock(asyncio.get_running_loop())
         self._connections = Connections()
 
     async def __aenter__(self) -> Self:
@@ -99,7 +99,7 @@ class Upstream:
         read: Callable[[aiohttp.StreamReader, Deadline], Awaitable[Result]],
     ) -> Result:
         try:
-            async with Deadline(self._loop, seconds) as deadline:
+            with Deadline(self._clock, seconds) as deadline:
                 if sign := KINDS[endpoint.kind].sign:
                     request = await sign(endpoint, request)
                 connection, content = await self._connections.send(request, endpoint.proxy), None
