@@ -35,18 +35,16 @@ class Attendance(Interruptible):
 class Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.request_headers: Headers = scope["headers"]
+        self._by_name = dict(reversed(self.request_headers))
         self.headers: Headers = []
         self.streaming = False
         self.protocol: ProtocolName = "chat"
         self._scope, self._receive, self._send = scope, receive, send
 
     def header(self, wanted: bytes) -> bytes:
-        for name, value in self.request_headers:
-            if name == wanted:
-                return value
-        return b""
+        return self._by_name.get(wanted, b"")
 
-    async def body(self) -> bytearray:
+    async def body(self) -> bytes | bytearray:
         if int(self.header(b"content-length") or 0) > MAX_BODY_BYTES:
             raise too_large()
         body = bytearray()
@@ -54,9 +52,12 @@ class Exchange:
             message = await self._receive()
             if message["type"] == "http.disconnect":
                 raise CallerLeft
-            body += message.get("body", b"")
-            if len(body) > MAX_BODY_BYTES:
+            piece: bytes = message.get("body", b"")
+            if len(body) + len(piece) > MAX_BODY_BYTES:
                 raise too_large()
+            if not (body or message.get("more_body")):  # it came whole
+                return piece
+            body += piece
             if not message.get("more_body"):
                 return body
 

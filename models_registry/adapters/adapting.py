@@ -46,11 +46,10 @@ def fitted(prompt: Prompt, translated: bool) -> ChatBody:
     """The chat form, with no parameter that the model would reject."""
     if translated and prompt.origin:
         note_dropped(prompt, prompt.origin.lost)
-    body = without(prompt.body, SAMPLING if "no_sampling" in prompt.traits else (), prompt)
-    body["reasoning_effort"] = effort(body.get("reasoning_effort"), prompt)
-    if body.get("n") == 1:
-        del body["n"]
-    return {name: value for name, value in body.items() if value is not None}
+    body = without(prompt.body, SAMPLING, prompt) if "no_sampling" in prompt.traits else prompt.body
+    if "reasoning_effort" in body:
+        body = body | {"reasoning_effort": effort(body["reasoning_effort"], prompt)}
+    return {name: value for name, value in body.items() if value is not None and (name, value) != ("n", 1)}
 
 
 def effort(asked: Any, prompt: Prompt, known: Collection[str] = EFFORTS) -> Any:

@@ -18,6 +18,7 @@ from models_registry.prices import Usage
 
 if TYPE_CHECKING:
     from models_registry.adapters.answer import Answer
+    from models_registry.adapters.openai_answers import Choice
 
 Document = dict[str, Any]
 ChatBody = Document
@@ -167,6 +168,7 @@ class Transcript(Struct):
     tool_call_ids: list[str] = []
     stored_as: str | None = None  # a later turn may go on from this ID
     reply: bytes | None = None  # as a whole chat completion, unless it was streamed as one
+    choices: "list[Choice] | None" = None  # of `reply`, if they have been read
     whole_in_reply: bool = True  # false if that form lacks some of it
     model: Any = None  # as the provider named it
     raw_usage: Raw | None = None  # a chat completion's

@@ -20,7 +20,8 @@ from models_registry.adapters.clients import WRITERS, chat
 
 def read_reply(wire: Wire, prompt: Prompt, body: bytes, transcript: Transcript) -> None:
     if wire.name == prompt.protocol == "chat":
-        if not openai_answers.read(body, transcript).choices:
+        transcript.choices = openai_answers.read(body, transcript).choices
+        if not transcript.choices:
             raise ProviderError("bad_reply")
         transcript.ending = transcript.reply = body
     else:

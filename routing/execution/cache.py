@@ -163,7 +163,7 @@ class Cache:
         if self._would_serve:
             same = said_in(self._would_serve.body) == said_in(body)
             record.observed = Observation("semantic_cache", final.model, "", -final.cost, same)
-        if len(body) > MOST_REPLY_BYTES or await flaw_in(body, self._chat):
+        if len(body) > MOST_REPLY_BYTES or await flaw_in(choices, self._chat):
             return
         owner = owner_of(self._snapshot.models[final.model])
         stored = Stored(record.id, time.time(), final.model, owner, final.usage, body, self._words)

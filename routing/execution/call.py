@@ -6,6 +6,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from models_registry.adapters.base import Mark, ProviderError, Transcript
+from models_registry.adapters.openai_answers import choices_in
 from models_registry.adapters.upstream import Forward
 from models_registry.prices import MAX_TOKENS, Usage
 from models_registry.traits import MARKED
@@ -105,9 +106,9 @@ class Call:
         record, target = self.record, self._snapshot.models[target_id]
         if model.id in (target_id, record.decision.named):
             return model, answer
-        made, reply = record.attempts[-1], answer.reply or b""
-        made.flaw = await flaw_in(reply, self._chat)
-        if not made.flaw and is_cut_short(reply, made, self._chat):
+        made, choices = record.attempts[-1], answer.choices or choices_in(answer.reply or b"")
+        made.flaw = await flaw_in(choices, self._chat)
+        if not made.flaw and is_cut_short(choices, made, self._chat):
             made.flaw = "cut_short"
         if not made.flaw:
             return model, answer

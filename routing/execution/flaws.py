@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from models_registry.adapters import openai_answers
 from models_registry.adapters.base import ChatBody
 from models_registry.adapters.openai_answers import Choice, Message
 from routing.execution.chat import Chat
@@ -16,12 +15,12 @@ SCHEMA_SECONDS = 0.25
 NOT_JSON = object()
 
 
-async def flaw_in(answer: bytes, chat: Chat) -> Flaw | None:
+async def flaw_in(choices: list[Choice], chat: Chat) -> Flaw | None:
     """Of several choices, one sound one is enough."""
     if chat.relies_on & {"messages", "responses", "prefill"}:  # its chat form is only a part of it
         return None
     flaw = None
-    for choice in openai_answers.choices_in(answer):
+    for choice in choices:
         if chat.needs.isdisjoint(("tools", "json_mode")):
             flaw = flaw_of(choice, chat.body)
         else:
@@ -31,13 +30,12 @@ async def flaw_in(answer: bytes, chat: Chat) -> Flaw | None:
     return flaw
 
 
-def is_cut_short(answer: bytes, made: Attempt, chat: Chat) -> bool:
+def is_cut_short(choices: list[Choice], made: Attempt, chat: Chat) -> bool:
     """An answer that had all of the caller's own limit is as long as the caller wanted."""
     had_it_all = chat.output_limit and made.output_limit == chat.output_limit
     if had_it_all and not (made.usage and made.usage.reasoning):
         return False
-    choices = openai_answers.choices_in(answer) if b'"length"' in answer else None
-    return bool(choices and all(choice.finish_reason == "length" for choice in choices))
+    return {choice.finish_reason for choice in choices} == {"length"}
 
 
 def flaw_of(choice: Choice, request: ChatBody) -> Flaw | None:

@@ -10,19 +10,46 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec import Raw, Struct, json
+
 from routing.ledger.record import Record, skim
 
 log = logging.getLogger(__name__)
 
+LEFT_OUT = b"null"
+
 Line = tuple[Record, bytes]
+
+
+class Glance(Struct):
+    """Most intents are never read further than this."""
+
+    id: str
+    decision: Raw
+    open: bool = False
+
+
+glance = json.Decoder(Glance).decode
 
 
 @dataclass
 class Bookmark:
     offset: int = 0
-    intents: dict[str, Line] = field(default_factory=dict)  # the latest of each call still open
+    intents: dict[str, tuple[Raw, bytes]] = field(default_factory=dict)  # the latest of each call still open
     damaged: bool = False
     finished: bool = False  # nobody can append to the file, and all of it has been read
+
+    def unfinished(self) -> list[Line]:
+        return self.skimmed([line for _, line in self.intents.values()])
+
+    def skimmed(self, lines: list[bytes]) -> list[Line]:
+        records = []
+        for line in lines:
+            try:
+                records.append((skim(line), line))
+            except ValueError:
+                self.damaged = True
+        return records
 
 
 def unread(path: Path, bookmark: Bookmark, batch_bytes: int) -> Iterator[list[Line]]:
@@ -39,7 +66,7 @@ def unread(path: Path, bookmark: Bookmark, batch_bytes: int) -> Iterator[list[Li
                 break
     if abandoned:
         bookmark.finished = True
-        yield list(bookmark.intents.values())
+        yield bookmark.unfinished()
 
 
 def discard(path: Path, bookmark: Bookmark) -> None:
@@ -61,17 +88,18 @@ def is_abandoned(file: BinaryIO) -> bool:
 
 
 def closed_records(lines: list[bytes], bookmark: Bookmark) -> list[Line]:
-    records: list[Line] = []
+    closed = []
     for line in lines:
         bookmark.offset += len(line)
         try:
-            record = skim(line)
+            seen = glance(line)
         except ValueError:
             bookmark.damaged = True
             continue
-        if record.open:
-            bookmark.intents[record.id] = (record, line)
+        if seen.open:
+            bookmark.intents[seen.id] = (seen.decision, line)
+        elif (intent := bookmark.intents.pop(seen.id, None)) and len(seen.decision) == len(LEFT_OUT):
+            closed.append(line.replace(b',"decision":%b' % LEFT_OUT, b',"decision":%b' % intent[0], 1))
         else:
-            bookmark.intents.pop(record.id, None)
-            records.append((record, line))
-    return records
+            closed.append(line)
+    return bookmark.skimmed(closed)

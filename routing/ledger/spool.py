@@ -3,6 +3,8 @@
 All the lines of one call go to one file. So once a file's lock is free, an intent in it with no record
 after it belongs to a call that died with its process.
 
+A decision is most of a line, so a record leaves it out if its latest intent has the same one.
+
 What a full disk does not take waits in memory, and no new call begins until it has been written.
 """
 
@@ -13,7 +15,6 @@ import uuid
 from pathlib import Path
 
 import msgspec
-from msgspec import Raw
 from msgspec.structs import replace
 
 from routing.ledger.record import Record
@@ -71,14 +72,16 @@ class Page:
     def __init__(self, segment: Segment) -> None:
         segment.hold()
         self._segment = segment
-        self._decision: Decision | None = None
+        self._intended: Decision | None = None
 
     def append(self, record: Record) -> None:
         """Raises `OSError` for an intent that is not on disk. A call that has ended is still answered."""
-        if record.decision is not self._decision:  # it is most of each line, and seldom changes
-            self._decision, self._encoded = record.decision, Raw(encode(record.decision))
+        if record.open:
+            self._intended = record.decision
+        elif record.decision is self._intended:
+            record = replace(record, decision=None)
         try:
-            self._segment.write(encode(replace(record, decision=self._encoded)) + b"\n")
+            self._segment.write(encode(record) + b"\n")
         except OSError as error:
             if record.open:
                 raise

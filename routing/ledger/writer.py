@@ -58,7 +58,7 @@ class Writer:
 
     def open_calls(self) -> list[Record]:
         """The latest intent of each call that had not ended at the last drain."""
-        return [record for bookmark in self._bookmarks.values() for record, _ in bookmark.intents.values()]
+        return [record for bookmark in self._bookmarks.values() for record, _ in bookmark.unfinished()]
 
 
 def store(lines: list[Line], bookmark: Bookmark) -> None:
