@@ -1,21 +1,23 @@
-"""HTTP on aiohttp's connector, writer and parser.
+"""HTTP to providers. aiohttp's connector opens and pools the connections, with TLS and proxies.
 
-Its session is passed by: that layer's objects would add about a quarter to each call's cost. It offers
+Its session is passed by: that layer's objects would add about a third to each call's cost. It offers
 cookies, redirects and retries, and a call to a provider must have none of them.
 """
 
-import asyncio
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
 import aiohttp
 from aiohttp.connector import Connection
-from aiohttp.http import RawResponseMessage, StreamWriter
 from yarl import URL
 
-from models_registry.adapters.base import HttpRequest
+from models_registry.adapters.base import HttpRequest, ProviderError
+from models_registry.adapters.receiver import Receiver
 
 TO_CONNECT = aiohttp.ClientTimeout(sock_connect=10)
+USUAL_HEADERS = {"User-Agent": "pointsman", "Accept-Encoding": "gzip"}
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 class Address(NamedTuple):
@@ -25,37 +27,34 @@ class Address(NamedTuple):
 
 class Connections:
     def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
         self._connector = aiohttp.TCPConnector(limit=0)
         self._address = lru_cache(maxsize=1024)(address)
+        self._head = lru_cache(maxsize=256)(head)
 
     async def close(self) -> None:
         await self._connector.close()
 
-    async def send(self, request: HttpRequest, proxy: str | None) -> Connection:
-        """Whoever gets the connection must `release` it."""
-        route, target = self._address(request.url, proxy)
+    async def send(self, request: HttpRequest, proxy: str | None) -> tuple[Connection, Receiver]:
+        """Whoever gets these must `release` them."""
+        to, body = self._address(request.url, proxy), request.body
         try:
-            connection = await self._connector.connect(route, [], TO_CONNECT)
+            connection = await self._connector.connect(to.route, [], TO_CONNECT)
         except TimeoutError:
             raise aiohttp.ConnectionTimeoutError from None
         try:
-            assert connection.protocol is not None
-            connection.protocol.set_response_params(read_until_eof=True)
-            headers = route.headers.copy()
-            headers.update(request.headers)
-            if request.body is not None:
-                headers["Content-Length"] = str(len(request.body))
-            writer = StreamWriter(connection.protocol, self._loop)
-            await writer.write_headers(
-                f"{'GET' if request.body is None else 'POST'} {target} HTTP/1.1", headers
-            )
-            # Not waited for, since a provider may answer before it has read it all.
-            await writer.write(request.body or b"", drain=False)
+            if not (transport := connection.transport) or transport.is_closing():
+                raise ProviderError("cut_off")
+            lines = self._head(to, tuple(request.headers.items()))  # only now has it a proxy's password
+            if not isinstance(receiver := transport.get_protocol(), Receiver):
+                receiver = Receiver(transport)
+            if body is None:
+                receiver.ask(b"GET %b\r\n" % lines)
+            else:
+                receiver.ask(b"POST %bContent-Length: %d\r\n\r\n%b" % (lines, len(body), body))
         except BaseException:
             connection.close()
             raise
-        return connection
+        return connection, receiver
 
 
 def address(text: str | URL, proxy: str | None) -> Address:
@@ -63,23 +62,23 @@ def address(text: str | URL, proxy: str | None) -> Address:
         url, through = URL(text), URL(proxy) if proxy else None
     except ValueError:
         raise aiohttp.InvalidURL(text) from None
-    route = aiohttp.ClientRequest("GET", url, headers={"User-Agent": "pointsman"}, proxy=through)
+    route = aiohttp.ClientRequest("GET", url, headers=USUAL_HEADERS, proxy=through)
     return Address(route, str(route.url) if through and not route.is_ssl() else url.raw_path_qs)
 
 
-async def response_on(connection: Connection) -> tuple[RawResponseMessage, aiohttp.StreamReader]:
-    assert connection.protocol is not None
-    while True:
-        head, content = await connection.protocol.read()
-        if head.code >= 200:
-            return head, content
+def head(to: Address, headers: tuple[tuple[str, str], ...]) -> bytes:
+    """A request's first lines, from after its method."""
+    merged = to.route.headers.copy()
+    merged.update(headers)
+    lines = [f"{to.target} HTTP/1.1", *(f"{name}: {value}" for name, value in merged.items())]
+    if any(map(CONTROL.search, lines)):
+        raise ProviderError("bad_request", detail={"message": "A header has a control character in it."})
+    return "\r\n".join([*lines, ""]).encode()
 
 
-def release(connection: Connection, answered: bool) -> None:
-    """It is used again only if the whole request went out, and the whole response came back."""
-    transport = connection.transport
-    if transport and (not answered or transport.get_write_buffer_size()):
-        transport.abort()
+def release(connection: Connection, receiver: Receiver) -> None:
+    if connection.transport and not receiver.is_reusable():
+        connection.transport.abort()
         connection.close()
     else:
         connection.release()

@@ -20,14 +20,14 @@ from models_registry.adapters.base import (
     StreamReader,
     Transcript,
 )
-from models_registry.adapters.connections import Connections, release, response_on
+from models_registry.adapters.connections import Connections, release
 from models_registry.adapters.deadline import Clock, Deadline
+from models_registry.adapters.receiver import Receiver
 
 LISTING_SECONDS = 20
 LINGER_SECONDS = 0.1
 WAIT_HINTS = ("retry-after", "retry-after-ms")
 SHORTEST_SECRET = 8  # local servers take placeholders such as "x", which are part of any text
-MAX_REPLY_BYTES = 64 * 2**20
 
 Result = TypeVar("Result")
 Forward = Callable[[bytes], Awaitable[None]]
@@ -96,20 +96,20 @@ class Upstream:
         endpoint: Endpoint,
         request: HttpRequest,
         seconds: float,
-        read: Callable[[aiohttp.StreamReader, Deadline], Awaitable[Result]],
+        read: Callable[[Receiver, Deadline], Awaitable[Result]],
     ) -> Result:
         try:
             with Deadline(self._clock, seconds) as deadline:
                 if sign := KINDS[endpoint.kind].sign:
                     request = await sign(endpoint, request)
-                connection, content = await self._connections.send(request, endpoint.proxy), None
+                connection, response = await self._connections.send(request, endpoint.proxy)
                 try:
-                    response, content = await response_on(connection)
-                    if response.code < 300:  # a redirect would take the prompt past the fences
-                        return await read(content, deadline)
-                    body = await read_whole(content, deadline)
+                    await response.head()
+                    if response.status < 300:  # a redirect would take the prompt past the fences
+                        return await read(response, deadline)
+                    body = await read_whole(response, deadline)
                 finally:
-                    release(connection, answered=content is not None and content.is_eof())
+                    release(connection, response)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL):
             raise ProviderError("unreachable") from None
         except TimeoutError:
@@ -118,8 +118,12 @@ class Upstream:
             raise ProviderError("cut_off") from None
         if len(endpoint.api_key) >= SHORTEST_SECRET:
             body = body.replace(endpoint.api_key.encode(), b"[the provider's key]")
-        error = openai_errors.from_response(response.code, body)
-        error.wait_hints = {name: response.headers[name] for name in WAIT_HINTS if name in response.headers}
+        error = openai_errors.from_response(response.status, body)
+        error.wait_hints = {
+            name: value.strip().decode("latin-1")
+            for name in WAIT_HINTS
+            if (value := response.headers.get(name.encode()))
+        }
         raise error
 
 
@@ -127,15 +131,13 @@ async def relay(
     reader: StreamReader,
     transcript: Transcript,
     forward: Forward,
-    content: aiohttp.StreamReader,
+    response: Receiver,
     deadline: Deadline,
 ) -> None:
     """Holds frames back until there is content. From then on, each frame puts the deadline off."""
     frames: list[bytes] = []
-    size = 0
     while transcript.ending is None:
-        data = await content.readany()
-        size += len(data)
+        data = await response.read()
         try:
             reader.feed(data, frames)
         finally:
@@ -147,21 +149,16 @@ async def relay(
                 frames.clear()
         if not data and transcript.ending is None:
             raise ProviderError("cut_off")
-        if size > MAX_REPLY_BYTES:
-            raise ProviderError("bad_reply")
     if not transcript.started:
         raise ProviderError("bad_reply")
-    if not content.is_eof():
+    if not response.ended:
         # A connection is reused only if its response has ended, which is a moment after the last event.
-        with suppress(TimeoutError, aiohttp.ClientError):
-            await asyncio.wait_for(content.wait_eof(), LINGER_SECONDS)
+        with suppress(TimeoutError, ProviderError):
+            await asyncio.wait_for(response.read(), LINGER_SECONDS)
 
 
-async def read_whole(content: aiohttp.StreamReader, deadline: Deadline) -> bytes:
-    parts, size = [], 0
-    while not content.at_eof():
-        parts.append(await content.readany())
-        size += len(parts[-1])
-        if size > MAX_REPLY_BYTES:
-            raise ProviderError("bad_reply")
-    return b"".join(parts)
+async def read_whole(response: Receiver, deadline: Deadline) -> bytes:
+    pieces = []
+    while piece := await response.read():
+        pieces.append(piece)
+    return b"".join(pieces)

@@ -9,6 +9,7 @@ from console.fleet import views
 from console.fleet.models import Receipt
 from routing.ledger import queries
 from routing.ledger.models import DAY, Entry, Total
+from routing.ledger.reading import Bookmark, unread
 from routing.ledger.record import new_id
 from tests.support.rig import decision_of, refusal
 
@@ -23,6 +24,12 @@ def totals():
 
 def spooled(remote):
     return b"".join(path.read_bytes() for path in (remote.folder / "spool").glob("*.jsonl")).splitlines(True)
+
+
+def stored_line(remote):
+    """The latest record, as it is sent."""
+    [path] = (remote.folder / "spool").glob("*.jsonl")
+    return [line for lines in unread(path, Bookmark(), 2**20) for _, line in lines][-1]
 
 
 def counted(remote):
@@ -48,7 +55,7 @@ def test_records_arrive_without_content_and_their_file_goes_once_a_bulletin_coun
 
 def test_an_upload_sent_again_counts_once_even_after_retention_has_deleted_it(rig, remote):
     remote.call()
-    record, then = json.loads(spooled(remote)[-1]), time.time() - 5 * DAY
+    record, then = json.loads(stored_line(remote)), time.time() - 5 * DAY
     line = json.dumps(record | {"id": new_id(then), "at": then}) + "\n"
     (remote.folder / "spool" / f"{'b' * 32}.jsonl").write_text(line)
     remote.between, usual = lose_the_answer, remote.between
@@ -82,7 +89,7 @@ def test_an_upload_that_is_too_large_is_split(remote, monkeypatch):
     monkeypatch.setattr(views, "MOST_BYTES", 10)
     with pytest.raises(Rejected, match="Send no more than"):
         remote.deliver()
-    monkeypatch.setattr(views, "MOST_BYTES", len(spooled(remote)[-1]) + 100)
+    monkeypatch.setattr(views, "MOST_BYTES", len(stored_line(remote)) + 100)
     remote.deliver()
     assert totals() == (5, 5 * CALL)
 
@@ -90,7 +97,7 @@ def test_an_upload_that_is_too_large_is_split(remote, monkeypatch):
 def test_a_record_that_the_console_will_not_take_is_kept_and_holds_up_no_other_file(remote):
     remote.call()
     early = remote.folder / "spool" / f"{'0' * 32}.jsonl"
-    early.write_text(json.dumps(json.loads(spooled(remote)[-1]) | {"at": time.time() + 9 * DAY}) + "\n")
+    early.write_text(json.dumps(json.loads(stored_line(remote)) | {"at": time.time() + 9 * DAY}) + "\n")
     with pytest.raises(Rejected, match="check both clocks"):
         remote.deliver()
     remote.check_in()
