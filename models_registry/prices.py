@@ -57,9 +57,10 @@ class Prices(Struct, frozen=True, omit_defaults=True):
     long_context: tuple[Rate, ...] = ()  # in rising order; the rate reached covers the whole call
 
     def rate_for(self, tokens_in: int) -> Rate:
-        return next(
-            (rate for rate in reversed(self.long_context) if tokens_in > rate.above_tokens), self.base
-        )
+        for rate in reversed(self.long_context):
+            if tokens_in > rate.above_tokens:
+                return rate
+        return self.base
 
     def cost(self, tokens_in: int, tokens_out: int, cached: int = 0, cache_write: int = 0) -> Pico:
         rate = self.rate_for(tokens_in) if self.long_context else self.base

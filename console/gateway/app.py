@@ -76,10 +76,7 @@ class Gateway:
 
     async def _parse(self, exchange: Exchange, key: Key) -> tuple[Chat, Request]:
         given, protocol = hints.from_headers(exchange.request_headers), exchange.protocol
-        names = PASSED_ON if protocol == "messages" else ()
-        headers = {
-            name.decode(): value.decode("latin-1") for name in names if (value := exchange.header(name))
-        }
+        headers = passed_on(exchange) if protocol == "messages" else None
         return parse(await exchange.body(), given, key, hints.Hints, protocol, headers)
 
     async def _chat(
@@ -123,9 +120,12 @@ class Gateway:
         await exchange.finish(answer.ending or b"")
 
 
+def passed_on(exchange: Exchange) -> dict[str, str]:
+    return {name.decode(): value.decode("latin-1") for name in PASSED_ON if (value := exchange.header(name))}
+
+
 def authenticate(exchange: Exchange, controls: Controls) -> Key:
-    scheme, _, secret = exchange.header(b"authorization").partition(b" ")
-    key = controls.keys.get(key_digest(secret.strip())) if scheme.lower() == b"bearer" else None
+    key = controls.keys.get(bearer_digest(exchange.header(b"authorization")))
     key = key or controls.keys.get(key_digest(exchange.header(b"x-api-key")))
     if key is None:
         message = (
@@ -135,6 +135,12 @@ def authenticate(exchange: Exchange, controls: Controls) -> Key:
     if not key.may_call:
         raise GatewayError(403, "wrong_role", "Only a caller's or an admin's key may use the gateway.")
     return key
+
+
+@lru_cache(maxsize=256)
+def bearer_digest(authorization: bytes) -> str:
+    scheme, _, secret = authorization.partition(b" ")
+    return key_digest(secret.strip()) if scheme.lower() == b"bearer" else ""
 
 
 def naming(record: Record) -> Headers:

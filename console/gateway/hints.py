@@ -1,6 +1,7 @@
 """Routing hints, from a request's `routing` object or its `X-Pointsman-*` headers."""
 
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Any
 from zlib import crc32
 
@@ -46,10 +47,21 @@ class CheckHints(Hints, frozen=True):
 
 def from_headers(headers: list[tuple[bytes, bytes]]) -> dict[str, Any]:
     return {
-        name.removeprefix(HEADER_PREFIX).decode("latin-1").replace("-", "_"): value.decode(errors="replace")
+        hint_name(name): value.decode(errors="replace")
         for name, value in headers
         if name.startswith(HEADER_PREFIX) and value
     }
+
+
+@lru_cache(maxsize=64)
+def hint_name(header: bytes) -> str:
+    return header.removeprefix(HEADER_PREFIX).decode("latin-1").replace("-", "_")
+
+
+@lru_cache(maxsize=256)
+def read_texts(given: tuple[tuple[str, str], ...], schema: type[Hints]) -> Hints:
+    """An app sends the same headers with most of its calls."""
+    return read(dict(given), schema)
 
 
 def read(given: dict[str, Any], schema: type[Hints]) -> Hints:

@@ -17,6 +17,7 @@ from routing.scoring.snapshot import Strategy, Tier
 MAX_BODY_BYTES = 32 * 2**20
 MAX_DEPTH = 64
 MAX_ITEMS = 2_000_000
+QUICKLY_COUNTED = 4096  # bytes
 
 CHOICES = {
     "$.strategy": ", ".join(get_args(Strategy)),
@@ -40,10 +41,13 @@ def parse(
         message = "A provider's own fall-backs would pass fences and caps by. Pointsman fails over by itself."
         raise GatewayError(400, "unsupported", message)
     body_hints = body.pop("routing", None)
-    if not isinstance(body_hints, dict | None):
+    if body_hints is not None and not isinstance(body_hints, dict):
         raise GatewayError(400, "invalid_hint", "`routing` must be an object.", "routing")
     try:
-        given = hints.read(header_hints | (body_hints or {}), schema)
+        if body_hints:
+            given = hints.read(header_hints | body_hints, schema)
+        else:
+            given = hints.read_texts(tuple(header_hints.items()), schema)
     except msgspec.ValidationError as error:
         advice = "".join(f" Use {choices}." for place, choices in CHOICES.items() if place in str(error))
         raise GatewayError(400, "invalid_hint", f"Bad routing hint: {error}.{advice}", "routing") from None
@@ -72,6 +76,8 @@ def decode(raw: bytes | bytearray) -> dict[str, Any]:
         raise GatewayError(400, "invalid_json", f"The body is not valid JSON: {error}.") from None
     if not isinstance(body, dict):
         raise GatewayError(400, "invalid_json", "The body must be a JSON object.")
+    if len(raw) < QUICKLY_COUNTED and raw.count(b"{") + raw.count(b"[") <= MAX_DEPTH:
+        return body
 
     level: list[Any] = [body]
     for _ in range(MAX_DEPTH):

@@ -90,11 +90,11 @@ class Receiver(asyncio.Protocol):
         try:
             self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            return self._give_up()
+            self._give_up()
         self._since_body = 0 if len(self._unread) > before else self._since_body + len(data)
         if self._since_body > MAX_HEAD_BYTES:
-            return self._give_up()
-        if len(self._unread) > PIECE_BYTES:
+            self._give_up()
+        elif len(self._unread) > PIECE_BYTES and not self._lost:
             self._paused = True
             self._transport.pause_reading()
         self._wake()

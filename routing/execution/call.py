@@ -56,7 +56,8 @@ class Call:
 
     async def _answer(self) -> Transcript | None:
         record = self.record
-        await self._classify()
+        if wants_class(self._snapshot, record.decision):
+            await self._classify()
         if not record.decision.route:
             return None
         if record.decision.cacheable and "state" not in self._chat.relies_on:
@@ -77,23 +78,21 @@ class Call:
 
     async def _classify(self) -> None:
         record, classifier = self.record, self._snapshot.classifier
-        if not (classifier and wants_class(self._snapshot, record.decision)):
-            return
-        if found := await self._errands().classify(classifier):
+        if classifier and (found := await self._errands().classify(classifier)):
             record.request = replace(record.request, classified=found)
             record.decision = decide(self._snapshot, record.request, record.at)
 
     async def _follow_route(self) -> tuple[Model, Transcript]:
-        route = [self._snapshot.models[model_id] for model_id in self.record.decision.route]
+        models, route = self._snapshot.models, list(self.record.decision.route)
         errors: list[ProviderError] = []  # so kept that no cycle of references holds on to a reply
         while route:
-            model = route.pop(0)
+            model = models[route.pop(0)]
             if not (chat := self._chat_for(model)):
                 continue
             try:
                 return model, await self._attempt(model, chat, "answer")
             except ProviderError as error:
-                route = [backup for backup in route if self._may_do_better(backup, model, error)]
+                route = [backup for backup in route if self._may_do_better(models[backup], model, error)]
                 if self.record.served_by:
                     raise
                 errors = [error.with_traceback(None)]

@@ -63,7 +63,7 @@ class Chat(Struct):
                     texts.append(part.text or part.refusal or "")
         if structured:
             needs.add("tools")
-        if any(part.type == "image_url" for part in attachments):
+        if attachments and any(part.type == "image_url" for part in attachments):
             needs.add("vision")
         if known.response_format and known.response_format.type != "text":
             needs.add("json_mode")
@@ -73,7 +73,7 @@ class Chat(Struct):
         if structured:
             tokens += text_tokens(msgspec.json.encode(structured).decode())
         framing = TOKENS_PER_MESSAGE * len(known.messages) + TOKENS_PER_REPLY
-        given = origin.body if origin else body
+        given, relies_on = origin.body if origin else body, frozenset(reliances(body, known, attachments))
         return cls(
             body=body,
             size=MAX_TOKENS if origin and "state" in origin.relies_on else size,
@@ -86,9 +86,7 @@ class Chat(Struct):
             choices=known.n or 1,
             answered_tool_call=answered_tool_call,
             messages=known.messages,
-            relies_on=frozenset(reliances(body, known, attachments)).union(
-                origin.relies_on if origin else ()
-            ),
+            relies_on=relies_on | origin.relies_on if origin else relies_on,
             origin=origin,
             surcharge=None if SURCHARGED.isdisjoint(given) else Surcharge.asked_by(given),
         )
@@ -100,8 +98,9 @@ class Chat(Struct):
         """The first thing that the user said or attached, which later turns repeat."""
         for message in self.messages:
             if message.role == "user":
-                parts = message.content if isinstance(message.content, list) else ()
-                attached = [part.attached for part in parts if part.attached]
+                if not isinstance(message.content, list):
+                    return message.content or ""
+                attached = [part.attached for part in message.content if part.attached]
                 return f"{message.text}{crc32(msgspec.json.encode(attached))}" if attached else message.text
         return ""
 

@@ -77,8 +77,9 @@ def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
         elif model_id in without_room:
             row.reason = "no_room_to_answer"
         else:
-            row.expected_cost = expected_cost(field, entrant, target)
-            ranked.append((row.expected_cost, -score.quality, score.latency_ms_p95 or inf, model_id, entrant))
+            expected = with_escalations(entrant.cost, score.quality, field.cost_beside(target, entrant))
+            ranked.append((expected, -score.quality, score.latency_ms_p95 or inf, model_id, entrant))
+            row.expected_cost = expected
         row.kept = row.reason is None
     ranked.sort()
     return [ranking[-1] for ranking in ranked]

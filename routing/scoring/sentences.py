@@ -1,6 +1,7 @@
 """Decisions and their reasons in plain words."""
 
 from collections import Counter
+from functools import lru_cache
 
 from models_registry.money import dollars
 from models_registry.traits import RELIANCES
@@ -51,6 +52,7 @@ WHY_NO_EVIDENCE = {
 }
 
 
+@lru_cache(maxsize=1024)
 def percent(share: float) -> str:
     return f"{share * 100:.1f}".removesuffix(".0") + "%"
 
