@@ -21,8 +21,8 @@ from routing.execution.chat import Chat
 from routing.execution.history import History
 from routing.execution.services import Services
 from routing.ledger.record import Record, new_id
-from routing.scoring import decide
 from routing.scoring.decision import key_of, provider_of
+from routing.scoring.pipeline import Ruling
 from routing.scoring.request import Request
 
 VOUCHED_KEY = "pointsman.key"  # in the scope of a call that the console makes for a person
@@ -87,8 +87,9 @@ class Gateway:
         controls, now = self._controls(), time.time()  # afresh: the body may have taken long to arrive
         if signals := self._services.cooldowns.added_to(controls.signals, now):
             request = replace(request, signals=signals)
-        record = Record(new_id(now), now, controls.revision, request, decide(controls.snapshot, request, now))
-        call: Call | Tap = Call(record, chat, key.digest, controls, self._services)
+        ruling = Ruling(controls.snapshot, request, now)
+        record = Record(new_id(now), now, controls.revision, request, ruling.decision)
+        call: Call | Tap = Call(record, ruling.explained, chat, key.digest, controls, self._services)
         if request.agent in controls.captures and self._keep:
             call = tapped(call, chat, controls.captures[request.agent], self._keep)
         if tell:

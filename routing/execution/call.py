@@ -1,7 +1,8 @@
 """Execute and Record: takes one decided call down its route, and leaves one record however it ends."""
 
+import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
@@ -23,15 +24,23 @@ from routing.execution.services import Controls, Services
 from routing.execution.tab import Tab
 from routing.ledger.record import Attempt, Purpose, Record, Refusal
 from routing.scoring import decide
+from routing.scoring.decision import Decision
 from routing.scoring.pipeline import wants_class
 from routing.scoring.snapshot import Model
 
 
 class Call:
     def __init__(
-        self, record: Record, chat: Chat, caller: str, controls: Controls, services: Services
+        self,
+        record: Record,
+        explained: Callable[[], Decision],
+        chat: Chat,
+        caller: str,
+        controls: Controls,
+        services: Services,
     ) -> None:
         self.record = record
+        self._explained: Callable[[], Decision] | None = explained
         self._chat, self._caller = chat, caller
         self._controls, self._snapshot, self._services = controls, controls.snapshot, services
         self._cache: Cache | None = None
@@ -45,14 +54,22 @@ class Call:
         except Refused as refused:
             record.refusal = refused.refusal
             return None
+        asyncio.get_running_loop().call_soon(self._explain)  # as soon as it waits for something
         try:
             return await self._answer()
         except Refused as refused:
             record.refusal = refused.refusal
             return None
         finally:
+            self._explain()
             savings.compare(record, self._snapshot.models)
             await self._tab.close()
+
+    def _explain(self) -> None:
+        explained, self._explained = self._explained, None
+        if explained:
+            self.record.decision = explained()
+            self._tab.amend()
 
     async def _answer(self) -> Transcript | None:
         record = self.record
@@ -74,6 +91,7 @@ class Call:
         return answer
 
     def _errands(self) -> Errands:
+        self._explain()  # they need its estimates
         return Errands(self.record, self._chat, self._tab, self._controls, self._services)
 
     async def _classify(self) -> None:

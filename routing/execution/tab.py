@@ -1,6 +1,7 @@
 """One call's accounts: nothing is spent until the limits have admitted it and the ledger knows of it."""
 
 import logging
+from contextlib import suppress
 from typing import Protocol
 
 from models_registry.money import Pico
@@ -30,7 +31,7 @@ def unrecordable(error: OSError) -> Refused:
 
 
 class Tab:
-    """Everything but `close` raises `Refused`."""
+    """Everything but `amend` and `close` raises `Refused`."""
 
     def __init__(self, record: Record, sink: Sink, meter: Meter, budgets: dict[str, Budget]) -> None:
         self._record, self._meter = record, meter
@@ -63,6 +64,12 @@ class Tab:
             self._page.append(self._record)
         except OSError as error:
             raise unrecordable(error) from None
+
+    def amend(self) -> None:
+        """Brings an intent up to date. If there is no room for that, the earlier one stands."""
+        if self._record.open:
+            with suppress(OSError):
+                self._page.append(self._record)
 
     async def close(self) -> None:
         record = self._record

@@ -1,9 +1,11 @@
 """Everything the router knows, frozen at one moment. Times are seconds since the epoch."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from models_registry.money import Pico
 from models_registry.prices import Prices
@@ -162,6 +164,12 @@ class Snapshot(Struct, frozen=True, dict=True):
     def lineups(self) -> dict[str | None, Any]:
         """By task class, for `lineup_of`."""
         return {}
+
+    @cached_property
+    def with_only(self) -> Callable[[str], "Snapshot"]:
+        """The same with just one of its models. Each is made once, so that it keeps its lineups."""
+        whole = replace(self)  # a copy, or each would keep the other alive
+        return cache(lambda model_id: replace(whole, models={model_id: whole.models[model_id]}))
 
     def scored_classes(self) -> set[str]:
         """Those in which an enabled model has a score."""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import aiohttp
 
+from routing.ledger.reading import glance
 from routing.scoring.tokens import text_tokens
 from tests.perf.contenders import (
     GATEWAY_CORE,
@@ -168,7 +169,8 @@ def slow_streams(folder, mock_url, options):
 def calls_under_way(ours):
     """Those of which the spool has the intent and not yet the record."""
     spooled = b"".join(path.read_bytes() for path in (ours.home / "spool").glob("*.jsonl"))
-    return 2 * spooled.count(b'"open":true') - spooled.count(b"\n")
+    lines = [glance(line) for line in spooled.split(b"\n")[:-1]]
+    return len({each.id for each in lines}) - sum(not each.open for each in lines)
 
 
 async def hold_open(ours, count, overview):
