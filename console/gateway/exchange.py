@@ -35,7 +35,7 @@ class Attendance(Interruptible):
 class Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.request_headers: Headers = scope["headers"]
-        self._by_name = dict(reversed(self.request_headers))
+        self._by_name: dict[bytes, bytes] = dict(reversed(self.request_headers))
         self.headers: Headers = []
         self.streaming = False
         self.protocol: ProtocolName = "chat"

@@ -17,7 +17,7 @@ STATIONS = ("Match", "Policy", "Estimate", "Select", "Execute")
 def explained(record: Record) -> dict[str, Any]:
     decision = record.decision
     rows = decision.candidates
-    selected = rows[0] if decision.route else None
+    selected = rows[0] if rows and decision.route else None
     return {
         "record": record,
         "decision": decision,
@@ -56,6 +56,9 @@ def board(record: Record) -> list[Station]:
     ]
     if decision.reason == "blocked":
         stations = [Station("Match"), Station("Policy", "Blocked", applied, "stopped")]
+    elif decision.chosen and not rows:  # its process died before it had explained it
+        chosen = Station("Select", key_of(decision.chosen), state="passed")
+        stations = [*(Station(name, state="passed") for name in STATIONS[:3]), chosen, execution(record)]
     elif not matched:
         stations = [Station("Match", "No model", decision.reason, "stopped")]
     elif not decision.chosen:

@@ -17,7 +17,9 @@ NOT_JSON = object()
 
 async def flaw_in(choices: list[Choice], chat: Chat) -> Flaw | None:
     """Of several choices, one sound one is enough."""
-    if chat.relies_on & {"messages", "responses", "prefill"}:  # its chat form is only a part of it
+    if not chat.relies_on.isdisjoint(
+        ("messages", "responses", "prefill")
+    ):  # its chat form is only a part of it
         return None
     flaw = None
     for choice in choices:

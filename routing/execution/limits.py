@@ -35,13 +35,8 @@ class Claim(Struct):
 
     @classmethod
     def of(cls, decision_id: str, key: str, at: float, budgets: dict[str, Budget]) -> "Claim":
-        claim = cls(decision_id, key, day_of(int(at // 86_400)), [], [])
-        for scope in (key, WORKSPACE):
-            if budget := budgets.get(scope):
-                claim.ceilings += ceilings(scope, budget, claim.day)
-                if budget.requests_per_minute:
-                    claim.rates.append((scope, budget.requests_per_minute))
-        return claim
+        day = day_of(int(at // 86_400))
+        return cls(decision_id, key, day, *limits_on(key, budgets.get(key), budgets.get(WORKSPACE), day))
 
 
 class Refused(Exception):
@@ -60,10 +55,18 @@ def label(window: str, day: date) -> str:
 
 
 @lru_cache(maxsize=4096)
-def ceilings(scope: str, budget: Budget, day: date) -> list[Ceiling]:
+def limits_on(
+    key: str, own: Budget | None, workspace: Budget | None, day: date
+) -> tuple[list[Ceiling], list[tuple[str, int]]]:
     """The month comes first: if both are spent, it is the later to reset."""
-    windows = (("month", budget.month), ("day", budget.day))
-    return [Ceiling(scope, window, label(window, day), most) for window, most in windows if most is not None]
+    budgets = [(scope, budget) for scope, budget in ((key, own), (WORKSPACE, workspace)) if budget]
+    ceilings = [
+        Ceiling(scope, window, label(window, day), most)
+        for scope, budget in budgets
+        for window, most in (("month", budget.month), ("day", budget.day))
+        if most is not None
+    ]
+    return ceilings, [(scope, most) for scope, budget in budgets if (most := budget.requests_per_minute)]
 
 
 def resets_at(window: str, day: date) -> datetime:

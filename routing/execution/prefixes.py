@@ -4,11 +4,11 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
-from zlib import crc32
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest as checksum
 
 from routing.execution.chat import Chat, attachment_tokens
 from routing.execution.chat_fields import ATTACHMENTS, Message, Part
@@ -17,7 +17,7 @@ from routing.execution.store import Store
 from routing.scoring.request import LEAST_CACHED_TOKENS, PROMPT_CACHE_SECONDS, Request, Turn
 
 HEAD_BYTES = 2048  # fewer than any prefix that is long enough to be cached
-CHECKSUM_BYTES = 4
+CHECKSUM_BYTES = 8
 
 
 def step_ends() -> Iterator[int]:
@@ -45,14 +45,17 @@ class Prefix:
 
     def __init__(self, store: Store, request: Request, chat: Chat) -> None:
         self._store, self._tokens = store, request.input_tokens
-        pieces = [b"".join(piece for piece, _ in pieces_of(each)) for each in chat.messages]
         first_user = next((place for place, each in enumerate(chat.messages) if each.role == "user"), 0)
-        text = memoryview(b"".join([tools_of(chat), *pieces]))
-        opening = len(text) - sum(map(len, pieces[first_user + 1 :]))
+        first, later = (
+            [piece for message in messages for piece, _ in pieces_of(message)]
+            for messages in (chat.messages[: first_user + 1], chat.messages[first_user + 1 :])
+        )
+        text = memoryview(b"".join([tools_of(chat), *first, *later]))
+        opening = len(text) - sum(map(len, later))
         ends = {HEAD_BYTES, max(opening, HEAD_BYTES), 1 << len(text).bit_length() - 1}
         self._size, self._trail = len(text), Trail(checksums(text))
         beginnings = {self._trail.checksums[: steps_in(end) * CHECKSUM_BYTES] for end in ends}
-        self._keys = [digest("prefix", request.key, crc32(each)) for each in sorted(beginnings)]
+        self._keys = [digest("prefix", request.key, checksum(each)) for each in sorted(beginnings)]
 
     async def recall(self, request: Request) -> Request:
         """The turns of a conversation that the caller has named come first."""
@@ -87,7 +90,7 @@ class Prefix:
 
 def checksums(text: memoryview) -> bytes:
     pieces = map(text.__getitem__, STEPS[: steps_in(len(text))])
-    return array("I", map(crc32, pieces)).tobytes()
+    return array("Q", map(checksum, pieces)).tobytes()
 
 
 def steps_in(size: int) -> int:
@@ -103,7 +106,7 @@ def pieces_of(message: Message) -> Iterator[tuple[bytes, bool]]:
     yield message.role.encode(), False
     for part in message.content if isinstance(message.content, list) else [Part("text", message.content)]:
         if part.type in ATTACHMENTS:  # about as many bytes as a text of as many tokens
-            piece = crc32(msgspec.json.encode(part.attached)).to_bytes(4) * attachment_tokens(part)
+            piece = checksum(msgspec.json.encode(part.attached)).to_bytes(8)[:4] * attachment_tokens(part)
         else:
             piece = (part.text or "").encode()
         yield piece, bool(part.cache_control)

@@ -141,11 +141,13 @@ def test_a_providers_refusal_of_its_key_is_not_shown_as_the_callers(gateway, ups
     assert "provider-secret" not in response.text
 
 
+@pytest.mark.parametrize("padding", [0, 100_000])
 @pytest.mark.parametrize("reply", [Reply([HANG]), stream(chunk(content="Half"), HANG)])
-def test_a_caller_who_leaves_cancels_the_provider_and_is_recorded(gateway, upstream, reply):
+def test_a_caller_who_leaves_cancels_the_provider_and_is_recorded(gateway, upstream, reply, padding):
     upstream.scripts["small"] = reply
-    agent = f"leaver-{len(reply.parts)}"
+    agent = f"leaver-{len(reply.parts)}-{padding}"
     body = json.dumps({"model": "auto", "messages": HELLO, "stream": True, "routing": {"agent": agent}})
+    body += " " * padding  # the server stops reading while it holds a large body
     head = f"POST /v1/chat/completions HTTP/1.1\r\nAuthorization: Bearer {gateway.caller}\r\nHost: x\r\n"
     with socket.create_connection(("127.0.0.1", gateway.http.base_url.port)) as connection:
         connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())

@@ -8,11 +8,13 @@ from contextlib import asynccontextmanager
 import aiohttp.connector
 import pytest
 import trustme
+import uvloop
 
 from models_registry.adapters.base import Endpoint, ProviderError, Transcript
 from models_registry.adapters.upstream import Upstream
 
 LISTING = b'{"data": [{"id": "small"}]}'
+LONG_LISTING = LISTING + b" " * 2**22
 
 
 def response(body=LISTING, *headers, status=b"200 OK"):
@@ -52,6 +54,12 @@ async def keys(upstream, url, **fields):
     return [each.key for each in await upstream.list_models(Endpoint("openai_compatible", url, **fields))]
 
 
+@pytest.fixture(params=[asyncio.run, uvloop.run], ids=["asyncio", "uvloop"])
+def run(request):
+    """Commands use the one loop, and servers the other."""
+    return request.param
+
+
 @pytest.fixture
 def certified(monkeypatch):
     """A server's TLS context for a name, from an authority that the client trusts."""
@@ -75,18 +83,19 @@ def certified(monkeypatch):
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n"
         % (len(LISTING), LISTING),
         b"HTTP/1.0 200 OK\r\n\r\n" + LISTING,
+        b"HTTP/1.1 200 OK\nContent-Length: %d\n\n%b" % (len(LISTING), LISTING),
     ],
-    ids=["compressed", "after hints", "chunked", "until it hangs up"],
+    ids=["compressed", "after hints", "chunked", "until it hangs up", "bare line feeds"],
 )
-def test_a_reply_is_read_however_it_is_framed(reply):
+def test_a_reply_is_read_however_it_is_framed(run, reply):
     async def check():
         async with serving(reply, hangs_up=True) as (upstream, host, _):
             assert await keys(upstream, f"http://{host}") == ["small"]
 
-    asyncio.run(check())
+    run(check())
 
 
-def test_a_connection_is_used_again_and_keeps_no_key_or_cookie():
+def test_a_connection_is_used_again_and_keeps_no_key_or_cookie(run):
     async def check():
         async with serving(response(LISTING, b"Set-Cookie: a=b"), response()) as (
             upstream,
@@ -100,10 +109,70 @@ def test_a_connection_is_used_again_and_keeps_no_key_or_cookie():
         assert "Authorization: Bearer sk-first\r\n" in first
         assert "sk-first" not in second and "Cookie" not in second
 
-    asyncio.run(check())
+    run(check())
 
 
-def test_a_redirect_is_not_followed():
+@pytest.mark.parametrize(
+    "reply",
+    [response(LONG_LISTING), response(gzip.compress(LONG_LISTING), b"Content-Encoding: gzip")],
+    ids=["plain", "compressed"],
+)
+def test_a_long_reply_leaves_its_connection_fit_for_the_next(run, reply):
+    async def check():
+        async with serving(reply, response(), reply) as (upstream, host, connections):
+            assert [await keys(upstream, f"http://{host}") for _ in range(3)] == [["small"]] * 3
+        assert len(connections) == 1
+
+    run(check())
+
+
+@pytest.mark.parametrize(
+    "first",
+    [response() + response(b'{"data": []}'), response() + b"junk", response(LISTING, b"Connection: close")],
+    ids=["twice", "junk after it", "closing"],
+)
+def test_no_call_gets_what_was_sent_after_an_earlier_answer(run, first):
+    async def check():
+        async with serving(first, response()) as (upstream, host, connections):
+            assert [await keys(upstream, f"http://{host}") for _ in range(2)] == [["small"]] * 2
+        assert len(connections) == 2
+
+    run(check())
+
+
+@pytest.mark.parametrize(
+    ("reply", "failure"),
+    [
+        (b"", "cut_off"),
+        (b"SSH-2.0\r\n", "cut_off"),
+        (response(LISTING + b" ")[:-1], "cut_off"),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1b\r\n%b\r\n" % LISTING, "cut_off"),
+        (response(LISTING, b"X: " + b"x" * 2**20), "cut_off"),
+        (response(LISTING, b"Content-Encoding: gzip"), "bad_reply"),
+    ],
+    ids=["nothing", "not HTTP", "short", "no last chunk", "huge header", "not compressed"],
+)
+def test_a_broken_reply_is_never_taken_for_a_whole_one(run, reply, failure):
+    async def check():
+        async with serving(reply, hangs_up=True) as (upstream, host, _):
+            await keys(upstream, f"http://{host}")
+
+    with pytest.raises(ProviderError) as raised:
+        run(check())
+    assert raised.value.failure == failure
+
+
+def test_a_line_break_in_a_key_adds_no_header(run):
+    async def check():
+        async with serving(response()) as (upstream, host, connections):
+            with pytest.raises(ProviderError):
+                await keys(upstream, f"http://{host}", api_key="sk\r\nX-Added: 1")
+        assert not any(connections)
+
+    run(check())
+
+
+def test_a_redirect_is_not_followed(run):
     async def check():
         moved = response(b"", b"Location: /elsewhere", status=b"307 Temporary Redirect")
         async with serving(moved, response()) as (upstream, host, connections):
@@ -111,10 +180,10 @@ def test_a_redirect_is_not_followed():
                 await keys(upstream, f"http://{host}")
         assert sum(map(len, connections)) == 1
 
-    asyncio.run(check())
+    run(check())
 
 
-def test_a_refusal_is_heard_before_a_long_request_has_gone_out():
+def test_a_refusal_is_heard_before_a_long_request_has_gone_out(run):
     async def check():
         refusal = response(b'{"error": {"message": "No."}}', status=b"401 Unauthorized")
         async with serving(refusal, response()) as (upstream, host, connections):
@@ -123,21 +192,21 @@ def test_a_refusal_is_heard_before_a_long_request_has_gone_out():
             assert await keys(upstream, f"http://{host}") == ["small"]
         assert len(connections) == 2
 
-    asyncio.run(check())
+    run(check())
 
 
-def test_tls_needs_a_trusted_certificate_for_the_host(certified):
+def test_tls_needs_a_trusted_certificate_for_the_host(run, certified):
     async def over(context):
         async with serving(response(), tls=context, hangs_up=True) as (upstream, host, _):
             return await keys(upstream, f"https://{host}")
 
-    assert asyncio.run(over(certified("127.0.0.1"))) == ["small"]
+    assert run(over(certified("127.0.0.1"))) == ["small"]
     for context in (certified("other.test"), certified("127.0.0.1", by=trustme.CA())):
         with pytest.raises(ProviderError, match="could not be reached"):
-            asyncio.run(over(context))
+            run(over(context))
 
 
-def test_a_proxy_gets_its_own_password_and_a_tunnel_keeps_it_from_the_provider(certified):
+def test_a_proxy_gets_its_own_password_and_a_tunnel_keeps_it_from_the_provider(run, certified):
     async def through_proxy(url):
         async with serving(response(), response(), tls=certified("llm.test")) as (
             upstream,
@@ -151,8 +220,8 @@ def test_a_proxy_gets_its_own_password_and_a_tunnel_keeps_it_from_the_provider(c
         return connections[0]
 
     password = "Proxy-Authorization: Basic dXNlcjpwYXNz"
-    for head in asyncio.run(through_proxy("http://llm.test/v1")):
+    for head in run(through_proxy("http://llm.test/v1")):
         assert head.startswith("GET http://llm.test/v1/models ") and password in head
-    tunnel, *inside = asyncio.run(through_proxy("https://llm.test/v1"))
+    tunnel, *inside = run(through_proxy("https://llm.test/v1"))
     assert tunnel.startswith("CONNECT llm.test:443 ") and password in tunnel and "sk-1" not in tunnel
     assert [head.startswith("GET /v1/models ") and password not in head for head in inside] == [True, True]

@@ -1,6 +1,11 @@
 from types import SimpleNamespace
 
-from tests.support.rig import refusal
+from routing.ledger.load import load
+from routing.ledger.record import read
+from routing.ledger.spool import Spool
+from tests.support.install import eventually
+from tests.support.provider import HANG, Reply
+from tests.support.rig import MOVED, refusal
 
 
 def with_room_for(lines, rig):
@@ -27,3 +32,22 @@ def test_an_answer_that_was_paid_for_is_delivered_though_the_disk_has_filled(rig
     with_room_for(1, rig)
     assert "Hello from small" in rig.call().text
     assert "could not be recorded" in caplog.text
+
+
+def test_a_call_is_explained_on_disk_while_it_waits_and_opens_even_if_it_died_sooner(
+    rig, upstream, tmp_path, admin
+):
+    upstream.scripts["small"], folder = Reply([HANG]), tmp_path / "apart"
+    rig.services.sink = Spool(folder)
+    call = rig.begin("big", routing=MOVED)
+    eventually(lambda: upstream.calls)
+    [path] = folder.glob("*.jsonl")
+    bare, explained = path.read_bytes().splitlines()
+    call.cancel()
+    assert len(read(explained).decision.candidates) == 3 and read(explained).cost == read(bare).cost > 0
+
+    load([(read(bare), bare)])
+    document = rig.api(f"/routing/decisions/{read(bare).id}").json()
+    assert (document["status"], document["candidates"]) == ("aborted", [])
+    page = admin.get(f"/decisions/{read(bare).id}/").text
+    assert "before it had recorded its reasons" in page and "No model" not in page

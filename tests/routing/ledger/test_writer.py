@@ -1,6 +1,7 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from models_registry.prices import Usage
 from routing.ledger import queries, spool, writer
@@ -73,6 +74,25 @@ def test_a_call_keeps_its_file_while_the_spool_moves_on(tmp_path, monkeypatch):
     slow.release()
     loader.drain()
     assert (totals(), len(list(tmp_path.glob("*.jsonl")))) == ((2, 10), 1)
+
+
+def test_a_record_takes_the_decision_that_it_left_out_from_its_own_latest_intent(tmp_path):
+    out, calls = spool.Spool(tmp_path), [record(open=True) for _ in range(3)]
+    pages = [out.hold() for _ in calls]
+    for sentence in ("First.", ',"decision":null'):
+        for page, call in zip(pages, calls, strict=True):
+            call.decision = replace(DECISION, sentence=f"{sentence} {call.id}")
+            page.append(call)
+    loader = writer.Writer(tmp_path)
+    loader.drain()
+    calls[1].decision = DECISION
+    for page, call in zip(pages, calls, strict=True):
+        call.open = False
+        page.append(call)
+    loader.drain()
+    [path] = tmp_path.glob("*.jsonl")
+    assert [b"candidates" in line for line in path.read_bytes().splitlines()[-3:]] == [False, True, False]
+    assert [queries.find(call.id) for call in calls] == calls
 
 
 def test_a_line_that_is_still_being_written_is_read_once_it_is_whole(tmp_path):

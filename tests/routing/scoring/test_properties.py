@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from models_registry.prices import Prices, Rate
 from routing.scoring import decide
 from routing.scoring.request import Request, Turn
 from routing.scoring.snapshot import Policy, Snapshot, TaskClass
@@ -120,3 +121,35 @@ def test_evidence_moves_a_call_to_a_dearer_model_only_with_cause(case):
 def test_a_serialised_snapshot_and_request_decide_the_same(case):
     field, request = msgspec.json.decode(msgspec.json.encode(case), type=tuple[Snapshot, Request])
     assert decide(field, request, NOW) == decide(*case, NOW)
+
+
+@given(cases(), st.permutations([NOW - 1, NOW, NOW + 1]))
+def test_a_snapshot_that_has_been_used_decides_as_a_new_one_does_while_scores_go_stale(case, moments):
+    field, request = case
+    for now in moments:
+        assert decide(field, request, now) == decide(replace(field), request, now)
+
+
+usd, tokens = st.integers(0, 4), one_of([1, 900, 5000])
+tiered = st.tuples(usd, usd, st.none() | st.tuples(usd, usd))
+
+
+def priced(rates):
+    return [
+        replace(
+            model(key),
+            prices=Prices(Rate(0, one, other, 0, 0), (Rate(1000, *long, 0, 0),) if long else ()),
+        )
+        for key, (one, other, long) in zip(KEYS, rates, strict=False)
+    ]
+
+
+@thorough
+@given(st.lists(tiered, min_size=1, max_size=5), tokens, tokens, st.integers(0, 40_000))
+def test_the_cap_and_the_strongest_are_as_if_every_model_were_priced(rates, tokens_in, tokens_out, cap):
+    models = priced(rates)
+    request = Request(input_tokens=tokens_in, output_tokens=tokens_out, max_cost=cap)
+    made = decide(snapshot(models), request, NOW)
+    costs = {each.id: each.prices.cost(tokens_in, tokens_out) for each in models}
+    assert set(made.route) == {model_id for model_id, cost in costs.items() if cost <= cap}
+    assert made.strongest == min(made.route, key=lambda each: (costs[each], each), default=None)
