@@ -54,6 +54,10 @@ class Task(models.Model):
     def of(cls, task_set: str) -> models.QuerySet["Task"]:
         return cls.objects.filter(task_set=task_set, current=True)
 
+    @classmethod
+    def golden(cls, agent: str) -> models.QuerySet["Task"]:
+        return cls.of(TaskSet.OWN).filter(agent=agent)
+
     @cached_property
     def spec(self) -> "TaskSpec":
         from benchmark.tasks.spec import TaskSpec  # it brings the graders, which most commands do not need

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from benchmark.models import Task, TaskSet
+from benchmark.models import Task
 from benchmark.runs.limits import UNSTATED_LIMIT
 from benchmark.runs.order import Order
 from benchmark.runs.replies import Reply, answer_in
@@ -160,7 +160,7 @@ def work_of(agent: str, limit: int | None) -> Work:
 
 def golden_set(agent: str) -> dict[str, list[Task]]:
     """By the digest of their messages. Repeats are left out."""
-    tasks = {task.fingerprint: task for task in Task.of(TaskSet.OWN).filter(agent=agent)}
+    tasks = {task.fingerprint: task for task in Task.golden(agent)}
     golden = defaultdict(list)
     for task in tasks.values():
         golden[histories(task.spec.body())[-1]].append(task)

@@ -18,7 +18,7 @@ from routing.models import RoutingSettings
 from routing.scoring.bound import more_tasks_needed, upper_bound
 from routing.scoring.decision import Decision
 from routing.scoring.evidence import bar_for, shortfall
-from routing.scoring.field import GATES, MATCH_CHECKS, NO_CLASS_SETTINGS
+from routing.scoring.field import GATES, MATCH_CHECKS
 from routing.scoring.pipeline import decide_in
 from routing.scoring.policy import combine
 from routing.scoring.request import Request
@@ -121,7 +121,7 @@ class League:
         baseline = self._baseline(task_class, self._requests[task_class])
         decision = self._decide(task_class, baseline, stored) if baseline else None
         reference = self._workspace.fresh_score(task_class, baseline.family) if baseline else None
-        of_class = settings.classes.get(task_class, NO_CLASS_SETTINGS)
+        of_class = settings.of_class(task_class)
         bar = bar_for(settings, of_class, reference)
         rows = [self._row(each, bar, of_class.max_latency_ms, decision) for each in stored]
         dropped = {each.id: each.reason or "" for each in decision.candidates} if decision else {}

@@ -73,9 +73,10 @@ def tallies(task_set: str, task_class: str, *only: Q) -> dict[str, Tally]:
     scores = list(Score.objects.filter(source=task_set, task_class=task_class))
     bar = highest_bar(RoutingSettings.load().options, task_class, scores)
     overruled = overruled_runs(scores, bar)
-    asked_again = Run.with_full_plan(Run.objects.all())
+    results_of = results_by_run(task_set, task_class, attempts, reviews)
+    asked_again = Run.with_full_plan(Run.objects.filter(pk__in=set().union(*results_of.values())))
     by_family: dict[str, Tally] = defaultdict(Tally)
-    for family, runs in results_by_run(task_set, task_class, attempts, reviews).items():
+    for family, runs in results_of.items():
         tally = by_family[family]
         for run, results in runs.items():
             if run > overruled.get(family, 0):

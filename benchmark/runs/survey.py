@@ -18,7 +18,6 @@ from routing import snapshot
 from routing.ledger.queries import requests_by_class
 from routing.models import RoutingSettings
 from routing.scoring.evidence import LEAST_REFERENCE_TASKS, bar_for, shortfall
-from routing.scoring.field import NO_CLASS_SETTINGS
 from routing.scoring.snapshot import Score, TaskClass
 
 LEAST_TIMED_PASSES = 10
@@ -53,7 +52,7 @@ class Survey:
         return [heat.entrant(each.model) for each in (winner, sets_the_bar and contest.baseline) if each]
 
     def _settings_of(self, heat: Heat) -> TaskClass:
-        return self.settings.classes.get(heat.task_class, NO_CLASS_SETTINGS)
+        return self.settings.of_class(heat.task_class)
 
     def why_not_routed(self, task_class: str) -> str:
         """Why this run's scores could not move the class's calls, if they could not."""

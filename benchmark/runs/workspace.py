@@ -66,8 +66,7 @@ class Workspace:
         return self.snapshot.models
 
     def fresh_score(self, task_class: str, family: str) -> Score | None:
-        score = self.snapshot.scores.get(task_class, {}).get(family)
-        return score if score and time.time() < score.stale_at else None
+        return self.snapshot.fresh_score(task_class, family, time.time())
 
     def obstacle(self, model_id: str, shape: Shape) -> str | None:
         return self._obstacles(shape).get(model_id, "not_enabled")

@@ -17,7 +17,6 @@ from routing import snapshot
 from routing.ledger.queries import requests_by_class
 from routing.models import RoutingSettings
 from routing.scoring.evidence import bar_for, shortfall
-from routing.scoring.field import NO_CLASS_SETTINGS
 from routing.scoring.pipeline import obstacles
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
 from routing.scoring.snapshot import Model
@@ -84,7 +83,7 @@ class Watch:
         for model_id, obstacle in obstacles(known, Request(task_class=task_class), time.time()).items():
             if not obstacle:
                 families[known.models[model_id].family].append(known.models[model_id])
-        of_class = known.settings.classes.get(task_class, NO_CLASS_SETTINGS)
+        of_class = known.settings.of_class(task_class)
         bar = bar_for(known.settings, of_class, self.workspace.fresh_score(task_class, baseline.family))
         subjects = {}
         for family, members in families.items():

@@ -3,9 +3,8 @@
 import json
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 
-from benchmark.models import Task, TaskSet
+from benchmark.models import Task
 from benchmark.runs.workspace import Shape
 from benchmark.tasks.spec import TaskSpec
 from console.accounts import changes
@@ -92,10 +91,6 @@ def is_fence(policy: Policy) -> bool:
     return bool(
         policy.allow_providers is not None or policy.deny_providers or policy.force_model or policy.block
     )
-
-
-def golden_tasks(agent: str) -> QuerySet[Task]:
-    return Task.of(TaskSet.OWN).filter(agent=agent)
 
 
 def task_name(call: CapturedCall) -> str:

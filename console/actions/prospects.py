@@ -10,7 +10,6 @@ from models_registry.money import Pico
 from routing.ledger import queries
 from routing.ledger.queries import Period
 from routing.scoring.evidence import bar_for, shortfall
-from routing.scoring.field import NO_CLASS_SETTINGS
 from routing.scoring.pipeline import obstacles
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Model, Snapshot
@@ -45,7 +44,7 @@ def best(known: Snapshot, period: Period) -> Prospect | None:
 
 
 def set_bar(known: Snapshot, task_class: str) -> float | None:
-    return bar_for(known.settings, known.settings.classes.get(task_class, NO_CLASS_SETTINGS), None)
+    return bar_for(known.settings, known.settings.of_class(task_class), None)
 
 
 def standings_in(known: Snapshot, task_class: str) -> dict[str, list[Model]]:
@@ -53,8 +52,7 @@ def standings_in(known: Snapshot, task_class: str) -> dict[str, list[Model]]:
     now, bar, standings = time.time(), set_bar(known, task_class), defaultdict(list)
     for model_id, obstacle in obstacles(known, Request(task_class=task_class), now).items():
         model, verdict = known.models[model_id], "open"
-        score = known.scores.get(task_class, {}).get(model.family)
-        if score and now < score.stale_at:
+        if score := known.fresh_score(task_class, model.family, now):
             verdict = (bar and shortfall(score, bar, None)) or "proven"
         if not obstacle:
             standings[verdict.replace("unproven", "open")].append(model)

@@ -123,9 +123,9 @@ def export_evidence(published: bool) -> None:
         import msgspec
 
         from console.actions import evidence
+        from console.api.documents import encode
 
-        encoded = msgspec.json.Encoder(decimal_format="number").encode(evidence.export_scores(published))
-        click.echo(msgspec.json.format(encoded))
+        click.echo(msgspec.json.format(encode(evidence.export_scores(published))))
 
 
 COMMANDS = [config, discover, catalogue, evidence]

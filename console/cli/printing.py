@@ -1,7 +1,6 @@
 """Estimates, reports and league tables in the terminal."""
 
 import click
-import msgspec
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
@@ -11,14 +10,14 @@ from benchmark.results import league, review
 from benchmark.runs import progress
 from benchmark.runs.estimate import Estimate
 from console.api import benchmark as documents
-from console.api.documents import Document
+from console.api.documents import Document, encode
 from console.pages.filters import count, money, percent
 from models_registry.money import dollars
 from models_registry.words import counted
 
 
 def print_json(document: Document) -> None:
-    click.echo(msgspec.json.Encoder(decimal_format="number").encode(document))
+    click.echo(encode(document))
 
 
 def show_estimate(estimate: Estimate, as_json: bool) -> None:

@@ -4,6 +4,7 @@ from django.db.models import Count, Max, Min, Sum
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from benchmark.models import Task
 from console.accounts.roles import ADMINS, OPERATORS
 from console.actions import captures as actions
 from console.pages.access import Visit, allow
@@ -35,7 +36,7 @@ def detail(request: Visit, pk: int) -> HttpResponse:
         "page": page,
         "rows": [(each, call, opening(call)) for each in page if (call := firsts.get(each["first"]))],
         "calls": calls.count(),
-        "golden": actions.golden_tasks(capture.agent).count(),
+        "golden": Task.golden(capture.agent).count(),
     }
     return render(request, "agents/capture.html", context)
 
@@ -107,7 +108,7 @@ def call(request: Visit, pk: int) -> HttpResponse:
         "prompt": passages(content.request) if content else None,
         "answer": [("assistant", message_text(content.answer))] if content else None,
         "page": Paginator(steps, MOST_STEPS).get_page(request.GET.get("page", here)),
-        "task": actions.golden_tasks(agent).filter(name=actions.task_name(call)).first(),
+        "task": Task.golden(agent).filter(name=actions.task_name(call)).first(),
     }
     return render(request, "agents/call.html", context)
 

@@ -14,11 +14,11 @@ from benchmark.replay.verdict import Finding
 from benchmark.runs import progress
 from console.accounts.roles import OPERATORS, READERS
 from console.actions import replays as actions
-from console.actions import runs
 from console.pages.access import Visit, allow
-from console.pages.flow import errors_on, posted
+from console.pages.flow import posted
 from console.pages.forms.replays import JudgementForm, ReplayForm, check_fields
 from console.pages.prompts import passages, shown
+from console.pages.runs import estimate_or_start
 
 WORST_SHOWN = 3
 PAGE_SIZE = 20
@@ -59,14 +59,7 @@ def plotted(finding: Finding) -> dict[str, str] | None:
 
 @allow(OPERATORS, write=OPERATORS)
 def new(request: Visit) -> HttpResponse:
-    form, planned = ReplayForm(posted(request), request.GET), None
-    if form.is_valid():
-        with errors_on(form):
-            planned = form.estimate()
-            if "start" in request.POST and not planned.refusal:
-                return redirect("replay", runs.start(request.user.email, planned).pk)
-    part = "" if not request.htmx else "#estimate" if form.is_bound else "#form"
-    return render(request, f"replays/new.html{part}", {"form": form, "estimate": planned})
+    return estimate_or_start(request, ReplayForm(posted(request), request.GET), "replays/new.html", "replay")
 
 
 @allow(READERS)

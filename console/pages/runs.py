@@ -7,11 +7,11 @@ from django.urls import reverse
 from benchmark.models import Run
 from benchmark.results import review
 from benchmark.runs import progress
-from benchmark.runs.estimate import estimate
 from console.accounts.roles import OPERATORS, READERS
 from console.actions import runs as actions
 from console.pages.access import Visit, allow
 from console.pages.flow import confirm, errors_on, posted
+from console.pages.forms.replays import ReplayForm
 from console.pages.forms.runs import RunForm
 
 PAGE_SIZE = 30
@@ -32,14 +32,18 @@ def index(request: Visit) -> HttpResponse:
 
 @allow(OPERATORS, write=OPERATORS)
 def new(request: Visit) -> HttpResponse:
-    form, planned = RunForm(posted(request), request.GET), None
+    return estimate_or_start(request, RunForm(posted(request), request.GET), "benchmark/new_run.html", "run")
+
+
+def estimate_or_start(request: Visit, form: RunForm | ReplayForm, template: str, page: str) -> HttpResponse:
+    planned = None
     if form.is_valid():
         with errors_on(form):
-            planned = estimate(form.order())
+            planned = form.estimate()
             if "start" in request.POST and not planned.refusal:
-                return redirect("run", actions.start(request.user.email, planned).pk)
+                return redirect(page, actions.start(request.user.email, planned).pk)
     part = "" if not request.htmx else "#estimate" if form.is_bound else "#form"
-    return render(request, f"benchmark/new_run.html{part}", {"form": form, "estimate": planned})
+    return render(request, template + part, {"form": form, "estimate": planned})
 
 
 @allow(READERS)

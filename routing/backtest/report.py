@@ -79,5 +79,5 @@ def with_quality(terms: Terms, fate: Fate, sums: Sums) -> Sums:
 
 def quality(terms: Terms, task_class: str, family: str) -> float | None:
     """One yardstick for both sides: a setting that changes which scores count changes no model's answers."""
-    scores = (snapshot.scores.get(task_class, {}).get(family) for snapshot in (terms.saved, terms.draft))
-    return next((score.quality for score in scores if score and terms.now < score.stale_at), None)
+    scores = (snapshot.fresh_score(task_class, family, terms.now) for snapshot in (terms.saved, terms.draft))
+    return next((score.quality for score in scores if score), None)

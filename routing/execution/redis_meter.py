@@ -202,13 +202,13 @@ class Copier:
     def __init__(
         self,
         url: str,
-        stored_among: Callable[[list[str]], list[str]],
+        needing_no_hold: Callable[[list[str]], list[str]],
         spend: Callable[[], dict[tuple[str, str], Pico]],
         spool: str = "",
         silence: float = 0,
     ) -> None:
         self._redis = redis.Redis.from_url(url, decode_responses=True, socket_timeout=TIMEOUT_SECONDS)
-        self._stored_among, self._spend = stored_among, spend
+        self._needing_no_hold, self._spend = needing_no_hold, spend
         self._spool, self._silence, self._cursor = spool, silence, 0
 
     def announce(self) -> None:
@@ -221,7 +221,7 @@ class Copier:
         with going_on_without():
             while True:
                 cursor, batch = cast(Any, self._redis.hscan(HOLDS, self._cursor, count=BATCH))
-                stored = self._stored_among(list(batch))
+                stored = self._needing_no_hold(list(batch))
                 if not self._take_turn(drained, stored):
                     return False
                 self._cursor = cursor

@@ -9,7 +9,7 @@ from routing.scoring.decision import Candidate, Reference, provider_of
 from routing.scoring.lineup import lineup_of
 from routing.scoring.policy import lower_limit
 from routing.scoring.request import Request
-from routing.scoring.snapshot import Model, Policy, Score, Settings, Snapshot, TaskClass
+from routing.scoring.snapshot import Model, Policy, Score, Settings, Snapshot
 from routing.scoring.warmth import warm_tokens
 
 MATCH_CHECKS = (
@@ -31,7 +31,6 @@ GATES = (
     "residency",
 )
 AT_HOME = ("state", "storing", "signed")
-NO_CLASS_SETTINGS = TaskClass()
 
 
 class Entrant(Struct, gc=False):
@@ -55,7 +54,7 @@ class Field:
         self.named = named
         self.now = now
         self.task_class = request.task_class or policy.task_class or request.classified
-        self.class_settings = self.settings.classes.get(self.task_class or "", NO_CLASS_SETTINGS)
+        self.class_settings = self.settings.of_class(self.task_class)
         self.class_pin = self.class_settings.pin if on else None
         self.override = named if request.pin else policy.force_model
         cacheable = request.turns or request.marked_tokens

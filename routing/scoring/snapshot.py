@@ -66,6 +66,9 @@ class TaskClass(Struct, frozen=True):
     max_latency_ms: int | None = None
 
 
+NO_CLASS_SETTINGS = TaskClass()
+
+
 class Mechanism(Struct, frozen=True):
     mode: MechanismMode
     min_confidence: float = 0.7
@@ -122,6 +125,9 @@ class Settings(Struct, frozen=True):
     cache: Cache = Cache()
     releases: dict[str, Release] = {}  # by agent
 
+    def of_class(self, task_class: str | None) -> TaskClass:
+        return self.classes.get(task_class or "", NO_CLASS_SETTINGS)
+
 
 class Conditions(Struct, frozen=True):
     """All must hold; one that is left out holds for every request."""
@@ -170,6 +176,10 @@ class Snapshot(Struct, frozen=True, dict=True):
         """The same with just one of its models. Each is made once, so that it keeps its lineups."""
         whole = replace(self)  # a copy, or each would keep the other alive
         return cache(lambda model_id: replace(whole, models={model_id: whole.models[model_id]}))
+
+    def fresh_score(self, task_class: str, family: str, now: float) -> Score | None:
+        score = self.scores.get(task_class, {}).get(family)
+        return score if score and now < score.stale_at else None
 
     def scored_classes(self) -> set[str]:
         """Those in which an enabled model has a score."""

@@ -257,7 +257,7 @@ def test_an_operator_promotes_a_call_to_a_golden_task_that_outlives_it(sign_in, 
     assert operator.post(url, cells).status_code == 302
     assert "Its golden task" in operator.get(f"/agents/calls/{call.pk}/").text
     captures.clear("test", call.capture)
-    (task,) = captures.golden_tasks("support")
+    (task,) = Task.golden("support")
     assert (task.check_kind, task.spec.body()["messages"][0]["content"]) == (kind, SECRET)
     assert Task.objects.count() == 1
     assert SECRET not in repr(list(Change.objects.values()))

@@ -97,7 +97,9 @@ class Rig:
         while self.overheard:
             keeper.keep(self.overheard.pop(0))
         if self.redis:
-            copier = redis_meter.Copier(self.redis.url, queries.stored_among, queries.spend_since_yesterday)
+            copier = redis_meter.Copier(
+                self.redis.url, queries.needing_no_hold, queries.spend_since_yesterday
+            )
             copier.copy(redis_meter.Drained())
         controls = read_controls()
         self._controls = replace(controls, signals=signals.for_decisions(controls.snapshot, time.time()))

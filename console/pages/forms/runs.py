@@ -5,7 +5,8 @@ from django import forms
 from django.http import QueryDict
 
 from benchmark.models import TaskSet
-from benchmark.runs.order import MOST_USD, Order
+from benchmark.runs.estimate import Estimate, estimate
+from benchmark.runs.order import MOST_USD
 from benchmark.runs.ordering import classes_of, order_for, usual_task_set
 from console.pages.forms.widgets import ModelSelect, ModelTicks, choices
 from models_registry import names
@@ -65,6 +66,6 @@ class RunForm(forms.Form):
     def _offer(self, name: str, offered: Any) -> None:
         self.fields[name].choices = offered  # type: ignore[attr-defined]
 
-    def order(self) -> Order:
+    def estimate(self) -> Estimate:
         options = dict(self.cleaned_data)
-        return order_for(options.pop("cap"), **options)
+        return estimate(order_for(options.pop("cap"), **options))
