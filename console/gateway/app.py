@@ -126,7 +126,8 @@ def passed_on(exchange: Exchange) -> dict[str, str]:
 
 
 def authenticate(exchange: Exchange, controls: Controls) -> Key:
-    key = controls.keys.get(bearer_digest(exchange.header(b"authorization")))
+    scheme, _, secret = exchange.header(b"authorization").partition(b" ")
+    key = controls.keys.get(key_digest(secret.strip())) if scheme.lower() == b"bearer" else None
     key = key or controls.keys.get(key_digest(exchange.header(b"x-api-key")))
     if key is None:
         message = (
@@ -136,12 +137,6 @@ def authenticate(exchange: Exchange, controls: Controls) -> Key:
     if not key.may_call:
         raise GatewayError(403, "wrong_role", "Only a caller's or an admin's key may use the gateway.")
     return key
-
-
-@lru_cache(maxsize=256)
-def bearer_digest(authorization: bytes) -> str:
-    scheme, _, secret = authorization.partition(b" ")
-    return key_digest(secret.strip()) if scheme.lower() == b"bearer" else ""
 
 
 def naming(record: Record) -> Headers:

@@ -47,15 +47,10 @@ class CheckHints(Hints, frozen=True):
 
 def from_headers(headers: list[tuple[bytes, bytes]]) -> dict[str, Any]:
     return {
-        hint_name(name): value.decode(errors="replace")
+        name.removeprefix(HEADER_PREFIX).decode("latin-1").replace("-", "_"): value.decode(errors="replace")
         for name, value in headers
         if name.startswith(HEADER_PREFIX) and value
     }
-
-
-@lru_cache(maxsize=64)
-def hint_name(header: bytes) -> str:
-    return header.removeprefix(HEADER_PREFIX).decode("latin-1").replace("-", "_")
 
 
 @lru_cache(maxsize=256)

@@ -10,8 +10,29 @@ from models_registry.adapters.base import ProviderError
 MAX_REPLY_BYTES = 64 * 2**20
 MAX_HEAD_BYTES = 256 * 2**10  # and of whatever else comes between two pieces of the body
 PIECE_BYTES = 256 * 2**10
-FRAMING = {b"content-length", b"transfer-encoding"}  # without these, a body ends with its connection
+PACKED_PIECE_BYTES = 16 * 2**10
 GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+
+
+class Inflater:
+    """A body may be several gzip members, as when each event is compressed alone, and may end in padding."""
+
+    def __init__(self) -> None:
+        self._member = zlib.decompressobj(GZIP_OR_ZLIB)
+
+    def inflate(self, unread: bytearray) -> tuple[int, bytes]:
+        """How many bytes it used, and what they came to."""
+        packed = bytes(unread[:PACKED_PIECE_BYTES])
+        if self._member.eof:
+            if padding := len(packed) - len(packed.lstrip(b"\0\r\n ")):
+                return padding, b""
+            self._member = zlib.decompressobj(GZIP_OR_ZLIB)
+        try:
+            piece = self._member.decompress(packed, PIECE_BYTES)
+        except zlib.error:
+            raise ProviderError("bad_reply") from None
+        left = self._member.unused_data if self._member.eof else self._member.unconsumed_tail
+        return len(packed) - len(left), piece
 
 
 class Receiver(asyncio.Protocol):
@@ -55,18 +76,15 @@ class Receiver(asyncio.Protocol):
         return self._keeps_alive and not (self._unread or self._transport.get_write_buffer_size())
 
     def _take(self) -> bytes:
-        piece = bytes(self._unread)
-        self._unread.clear()
         if self._inflater:
-            try:
-                piece = self._inflater.decompress(piece, PIECE_BYTES)
-            except zlib.error:
-                raise ProviderError("bad_reply") from None
-            self._unread += self._inflater.unconsumed_tail
+            used, piece = self._inflater.inflate(self._unread)
+        else:
+            used, piece = len(self._unread), bytes(self._unread)
+        del self._unread[:used]
         if self._paused and not (self._unread or self._lost):
             self._paused = False
             self._transport.resume_reading()
-        self._room -= len(piece)
+        self._room -= max(used, len(piece))
         if self._room < 0:
             raise ProviderError("bad_reply")
         return piece
@@ -80,6 +98,11 @@ class Receiver(asyncio.Protocol):
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():
             self._waiter.set_result(None)
+
+    def _is_framed(self) -> bool:
+        """Otherwise the body ends with its connection."""
+        is_chunked = b"chunked" in self.headers.get(b"transfer-encoding", b"").lower()
+        return is_chunked or b"content-length" in self.headers
 
     def _give_up(self) -> None:
         self._lost, self._keeps_alive = True, False
@@ -100,9 +123,10 @@ class Receiver(asyncio.Protocol):
         self._wake()
 
     def connection_lost(self, error: Exception | None) -> None:
-        if self.status and not self._lost and FRAMING.isdisjoint(self.headers):
+        if self.status and not self._lost and not self._is_framed():
             self.ended = True
         self._lost = True
+        del self._parser  # or each would keep the other, and the buffers, until the collector came
         self._wake()
         self._pooled.connection_lost(error)
 
@@ -117,7 +141,7 @@ class Receiver(asyncio.Protocol):
     def on_headers_complete(self) -> None:
         if (status := self._parser.get_status_code()) >= 200:
             packed = self.headers.get(b"content-encoding", b"").strip().lower() in (b"gzip", b"deflate")
-            self.status, self._inflater = status, zlib.decompressobj(GZIP_OR_ZLIB) if packed else None
+            self.status, self._inflater = status, Inflater() if packed else None
 
     def on_message_complete(self) -> None:
         if self.status:

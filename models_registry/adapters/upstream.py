@@ -154,7 +154,7 @@ async def relay(
     if not response.ended:
         # A connection is reused only if its response has ended, which is a moment after the last event.
         with suppress(TimeoutError, ProviderError):
-            await asyncio.wait_for(response.read(), LINGER_SECONDS)
+            await asyncio.wait_for(read_whole(response, deadline), LINGER_SECONDS)
 
 
 async def read_whole(response: Receiver, deadline: Deadline) -> bytes:

@@ -12,14 +12,13 @@ from routing.execution.chat import Chat
 from routing.ledger.record import Attempt, Flaw
 
 SCHEMA_SECONDS = 0.25
+BEYOND_CHAT = ("messages", "responses", "prefill")  # with these, an answer's chat form is only a part of it
 NOT_JSON = object()
 
 
 async def flaw_in(choices: list[Choice], chat: Chat) -> Flaw | None:
     """Of several choices, one sound one is enough."""
-    if not chat.relies_on.isdisjoint(
-        ("messages", "responses", "prefill")
-    ):  # its chat form is only a part of it
+    if not chat.relies_on.isdisjoint(BEYOND_CHAT):
         return None
     flaw = None
     for choice in choices:

@@ -16,7 +16,7 @@ from routing.ledger.record import Record, skim
 
 log = logging.getLogger(__name__)
 
-LEFT_OUT = b"null"
+LEFT_OUT = Raw(b"null")
 
 Line = tuple[Record, bytes]
 
@@ -98,8 +98,8 @@ def closed_records(lines: list[bytes], bookmark: Bookmark) -> list[Line]:
             continue
         if seen.open:
             bookmark.intents[seen.id] = (seen.decision, line)
-        elif (intent := bookmark.intents.pop(seen.id, None)) and len(seen.decision) == len(LEFT_OUT):
-            closed.append(line.replace(b',"decision":%b' % LEFT_OUT, b',"decision":%b' % intent[0], 1))
+        elif (intent := bookmark.intents.pop(seen.id, None)) and seen.decision == LEFT_OUT:
+            closed.append(line.replace(b',"decision":null', b',"decision":%b' % intent[0], 1))
         else:
             closed.append(line)
     return bookmark.skimmed(closed)

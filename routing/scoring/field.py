@@ -210,7 +210,7 @@ class Field:
     def strongest(self) -> Entrant:
         """The cheapest of the top quality tier at list prices, which is the same model in every mode."""
         tokens_in, tokens_out = self.request.input_tokens, self.request.output_tokens
-        rivals = self._lineup.strongest_of(tuple(self.allowed))
+        rivals = self._lineup.strongest_of(tuple(self.allowed), bool(tokens_in and tokens_out))
         return self.allowed[min([(each.prices.cost(tokens_in, tokens_out), each.id) for each in rivals])[1]]
 
     def reference(self, strongest: Entrant) -> Reference:

@@ -1,5 +1,6 @@
 """What every decision in one task class would otherwise work out again about the models."""
 
+from bisect import bisect_right
 from collections.abc import Collection
 from functools import lru_cache, partial
 from math import inf
@@ -24,15 +25,12 @@ class Runner(Struct, frozen=True):
 
 
 class Lineup:
-    """It holds from `since` to `until`, when a score goes stale."""
+    """It holds until the next score goes stale."""
 
     def __init__(self, models: Collection[Model], scores: dict[str, Score], now: float) -> None:
         self.unpriced = [model.id for model in models if model.prices is None]
         self.runners = [runner(each, each.prices, scores, now) for each in models if each.prices]
         self.strongest_of = lru_cache(maxsize=64)(partial(strongest_of, self.runners))
-        changes = [score.stale_at for score in scores.values()]
-        self.since = max([moment for moment in changes if moment <= now], default=-inf)
-        self.until = min([moment for moment in changes if moment > now], default=inf)
 
         # A call that is within these needs no check of each model.
         self.first_retirement = min(
@@ -48,10 +46,13 @@ class Lineup:
 
 def lineup_of(snapshot: Snapshot, task_class: str | None, now: float) -> Lineup:
     name = task_class if task_class in snapshot.scores else None  # callers can make up any number
-    lineup: Lineup | None = snapshot.lineups.get(name)
-    if lineup is None or not lineup.since <= now < lineup.until:
-        lineup = Lineup(snapshot.models.values(), snapshot.scores.get(name or "", {}), now)
-        snapshot.lineups[name] = lineup
+    scores = snapshot.scores.get(name or "", {})
+    if name not in snapshot.lineups:
+        snapshot.lineups[name] = sorted({score.stale_at for score in scores.values()}), {}
+    changes, by_period = snapshot.lineups[name]
+    if (period := bisect_right(changes, now)) not in by_period:
+        by_period[period] = Lineup(snapshot.models.values(), scores, now)
+    lineup: Lineup = by_period[period]
     return lineup
 
 
@@ -62,11 +63,13 @@ def runner(model: Model, prices: Prices, scores: dict[str, Score], now: float) -
     return Runner(model.id, model, prices, fresh, score.quality, score.lower_bound, score.tasks)
 
 
-def strongest_of(runners: list[Runner], allowed: tuple[str, ...]) -> list[Runner]:
+def strongest_of(runners: list[Runner], allowed: tuple[str, ...], both_count: bool) -> list[Runner]:
     """Those of the top quality tier that can be its cheapest: no other costs less for input and output."""
     among = set(allowed)
     top = max(each.model.quality_tier for each in runners if each.id in among)
     tier = [each for each in runners if each.id in among and each.model.quality_tier == top]
+    if not both_count:  # the call has no input or no output, so a dearer rate may tie
+        return tier
     found, least_output = [], inf
     for each in sorted(tier, key=lambda each: (each.prices.base.input, each.prices.base.output, each.id)):
         if each.prices.long_context:

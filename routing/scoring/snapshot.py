@@ -167,8 +167,8 @@ class Snapshot(Struct, frozen=True, dict=True):
     classifier: Classifier | None = None
 
     @cached_property
-    def lineups(self) -> dict[str | None, Any]:
-        """By task class, for `lineup_of`."""
+    def lineups(self) -> dict[str | None, tuple[list[float], dict[int, Any]]]:
+        """For `lineup_of`, by task class: when its scores go stale, and the lineups between those times."""
         return {}
 
     @cached_property

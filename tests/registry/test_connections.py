@@ -1,17 +1,23 @@
 """The HTTP that every call to a provider goes over, against servers that answer with given bytes."""
 
 import asyncio
+import gc
 import gzip
 import ssl
+import weakref
 from contextlib import asynccontextmanager
 
 import aiohttp.connector
 import pytest
 import trustme
 import uvloop
+from hypothesis import given
+from hypothesis import strategies as st
 
-from models_registry.adapters.base import Endpoint, ProviderError, Transcript
+from models_registry.adapters import receiver
+from models_registry.adapters.base import Endpoint, Prompt, ProviderError, Transcript
 from models_registry.adapters.upstream import Upstream
+from tests.support.provider import DONE, chunk
 
 LISTING = b'{"data": [{"id": "small"}]}'
 LONG_LISTING = LISTING + b" " * 2**22
@@ -35,7 +41,11 @@ async def serving(*replies, tls=None, hangs_up=False):
                     writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
                     await writer.start_tls(tls)
                     continue
-                writer.write(replies.pop(0))
+                first, *later = reply if isinstance(reply := replies.pop(0), list) else [reply]
+                writer.write(first)
+                for part in later:
+                    await asyncio.sleep(0.01)
+                    writer.write(part)
                 if hangs_up:
                     break
             else:
@@ -84,8 +94,9 @@ def certified(monkeypatch):
         % (len(LISTING), LISTING),
         b"HTTP/1.0 200 OK\r\n\r\n" + LISTING,
         b"HTTP/1.1 200 OK\nContent-Length: %d\n\n%b" % (len(LISTING), LISTING),
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: identity\r\n\r\n" + LISTING,
     ],
-    ids=["compressed", "after hints", "chunked", "until it hangs up", "bare line feeds"],
+    ids=["compressed", "after hints", "chunked", "until it hangs up", "bare line feeds", "identity"],
 )
 def test_a_reply_is_read_however_it_is_framed(run, reply):
     async def check():
@@ -114,8 +125,18 @@ def test_a_connection_is_used_again_and_keeps_no_key_or_cookie(run):
 
 @pytest.mark.parametrize(
     "reply",
-    [response(LONG_LISTING), response(gzip.compress(LONG_LISTING), b"Content-Encoding: gzip")],
-    ids=["plain", "compressed"],
+    [
+        response(LONG_LISTING),
+        *(
+            response(body, b"Content-Encoding: gzip")
+            for body in (
+                gzip.compress(LONG_LISTING),
+                gzip.compress(LONG_LISTING) + b"\r\n",
+                gzip.compress(b" " * 2**20) + b"".join(gzip.compress(bytes([each])) for each in LISTING),
+            )
+        ),
+    ],
+    ids=["plain", "compressed", "padded", "many members"],
 )
 def test_a_long_reply_leaves_its_connection_fit_for_the_next(run, reply):
     async def check():
@@ -160,6 +181,77 @@ def test_a_broken_reply_is_never_taken_for_a_whole_one(run, reply, failure):
     with pytest.raises(ProviderError) as raised:
         run(check())
     assert raised.value.failure == failure
+
+
+@given(st.lists(st.integers(0, 600_000), min_size=1, max_size=3), st.integers(1, 2000))
+def test_compressed_bytes_inflate_the_same_however_they_arrive(sizes, step):
+    members = [b"%d" % place * size for place, size in enumerate(sizes)]
+    packed, unread, pieces = b"\n".join(map(gzip.compress, members)), bytearray(), []
+    inflater = receiver.Inflater()
+    for start in range(0, len(packed), step):
+        unread += packed[start : start + step]
+        while unread:
+            used, piece = inflater.inflate(unread)
+            assert used or piece
+            del unread[:used]
+            pieces.append(piece)
+    assert b"".join(pieces) == b"".join(members) and max(map(len, pieces)) <= receiver.PIECE_BYTES
+
+
+def test_bytes_that_inflate_to_nothing_count_against_the_limit(run, monkeypatch):
+    async def check():
+        padded = response(gzip.compress(LISTING) + b"\0" * 2000, b"Content-Encoding: gzip")
+        async with serving(padded) as (upstream, host, _):
+            await keys(upstream, f"http://{host}")
+
+    monkeypatch.setattr(receiver, "MAX_REPLY_BYTES", 1000)
+    with pytest.raises(ProviderError, match="could not be read"):
+        run(check())
+
+
+def test_a_closed_connection_is_freed_without_the_collector(run, monkeypatch):
+    alive, make = weakref.WeakSet(), receiver.Receiver.__init__
+
+    def noted(self, transport):
+        alive.add(self)
+        make(self, transport)
+
+    async def check():
+        async with serving(*[response(LISTING, b"Connection: close")] * 5) as (upstream, host, _):
+            for _ in range(5):
+                await keys(upstream, f"http://{host}")
+            assert len(alive) <= 2
+
+    monkeypatch.setattr(receiver.Receiver, "__init__", noted)
+    gc.disable()
+    try:
+        run(check())
+    finally:
+        gc.enable()
+
+
+def test_what_follows_the_last_event_of_a_stream_does_not_cost_its_connection(run, monkeypatch):
+    def piece(data):
+        return b"%x\r\n%b\r\n" % (len(data), data)
+
+    async def forward(frames):
+        pass
+
+    async def check():
+        begun = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + piece(chunk(content="Hi") + DONE)
+        async with serving([begun, piece(b": bye\n\n"), piece(b"")], response()) as (
+            upstream,
+            host,
+            connections,
+        ):
+            prompt = Prompt({"messages": [], "stream": True}, "small")
+            await upstream.chat(
+                Endpoint("openai_compatible", f"http://{host}"), prompt, Transcript(), forward
+            )
+            assert len(await keys(upstream, f"http://{host}")) == len(connections) == 1
+
+    monkeypatch.setattr("models_registry.adapters.upstream.LINGER_SECONDS", 30)
+    run(check())
 
 
 def test_a_line_break_in_a_key_adds_no_header(run):

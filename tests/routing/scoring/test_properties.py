@@ -130,7 +130,7 @@ def test_a_snapshot_that_has_been_used_decides_as_a_new_one_does_while_scores_go
         assert decide(field, request, now) == decide(replace(field), request, now)
 
 
-usd, tokens = st.integers(0, 4), one_of([1, 900, 5000])
+usd, tokens = st.integers(0, 4), one_of([0, 1, 900, 5000])
 tiered = st.tuples(usd, usd, st.none() | st.tuples(usd, usd))
 
 
@@ -151,5 +151,7 @@ def test_the_cap_and_the_strongest_are_as_if_every_model_were_priced(rates, toke
     request = Request(input_tokens=tokens_in, output_tokens=tokens_out, max_cost=cap)
     made = decide(snapshot(models), request, NOW)
     costs = {each.id: each.prices.cost(tokens_in, tokens_out) for each in models}
-    assert set(made.route) == {model_id for model_id, cost in costs.items() if cost <= cap}
+    assert set(made.route) == {
+        each.id for each in models if each.prices.cost(tokens_in, tokens_out or 1) <= cap
+    }
     assert made.strongest == min(made.route, key=lambda each: (costs[each], each), default=None)
