@@ -17,8 +17,9 @@ from routing.ledger import queries
 from routing.models import RoutingSettings
 from routing.scoring.bound import more_tasks_needed, upper_bound
 from routing.scoring.decision import Decision
-from routing.scoring.evidence import bar_for, shortfall
+from routing.scoring.evidence import bar_for
 from routing.scoring.field import GATES, MATCH_CHECKS
+from routing.scoring.lineup import shortfall
 from routing.scoring.pipeline import decide_in
 from routing.scoring.policy import combine
 from routing.scoring.request import Request

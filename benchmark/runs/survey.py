@@ -17,7 +17,8 @@ from models_registry.models import Score as ScoreRow
 from routing import snapshot
 from routing.ledger.queries import requests_by_class
 from routing.models import RoutingSettings
-from routing.scoring.evidence import LEAST_REFERENCE_TASKS, bar_for, shortfall
+from routing.scoring.evidence import LEAST_REFERENCE_TASKS, bar_for
+from routing.scoring.lineup import shortfall
 from routing.scoring.snapshot import Score, TaskClass
 
 LEAST_TIMED_PASSES = 10

@@ -16,7 +16,8 @@ from models_registry.prices import Prices
 from routing import snapshot
 from routing.ledger.queries import requests_by_class
 from routing.models import RoutingSettings
-from routing.scoring.evidence import bar_for, shortfall
+from routing.scoring.evidence import bar_for
+from routing.scoring.lineup import shortfall
 from routing.scoring.pipeline import obstacles
 from routing.scoring.request import DEFAULT_OUTPUT_TOKENS, Request
 from routing.scoring.snapshot import Model

@@ -9,7 +9,8 @@ from benchmark.runs.ordering import list_price
 from models_registry.money import Pico
 from routing.ledger import queries
 from routing.ledger.queries import Period
-from routing.scoring.evidence import bar_for, shortfall
+from routing.scoring.evidence import bar_for
+from routing.scoring.lineup import shortfall
 from routing.scoring.pipeline import obstacles
 from routing.scoring.request import Request
 from routing.scoring.snapshot import Model, Snapshot

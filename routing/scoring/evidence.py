@@ -5,6 +5,7 @@ from math import inf
 from models_registry.money import Pico
 from routing.scoring.bound import more_tasks_needed
 from routing.scoring.field import Entrant, Field
+from routing.scoring.lineup import shortfall
 from routing.scoring.policy import lower_limit
 from routing.scoring.snapshot import Score, Settings, TaskClass
 
@@ -25,15 +26,6 @@ def bar_for(settings: Settings, of_class: TaskClass, reference: Score | None) ->
     if reference and reference.tasks >= LEAST_REFERENCE_TASKS:
         return round(SHARE_OF_REFERENCE * reference.quality, 6)
     return None
-
-
-def shortfall(score: Score, bar: float, max_latency: int | None) -> str | None:
-    """Why a fresh score does not prove its model, if it does not."""
-    if score.quality < bar:
-        return "below_bar"
-    if max_latency is not None and (score.latency_ms_p95 or inf) > max_latency:
-        return "too_slow" if score.latency_ms_p95 else "latency_unmeasured"
-    return "unproven" if score.lower_bound < bar else None
 
 
 def cramped(field: Field) -> set[str]:
@@ -61,26 +53,23 @@ def cramped(field: Field) -> set[str]:
 def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
     """The proven models, best first. `target` is where a failed call would be escalated to."""
     max_latency = lower_limit(field.request.max_latency_ms, field.class_settings.max_latency_ms)
-    signals = field.request.signals
-    out_of_service = {name for name, signal in signals.items() if signal.cooling or signal.health == "down"}
-    ranked, without_room = [], cramped(field)
+    faults = field.lineup.shortfalls(bar, max_latency)
+    if without_room := cramped(field):
+        faults = dict.fromkeys(without_room, "no_room_to_answer") | faults
+    if signals := field.request.signals:
+        faults = faults | {name: "unavailable" for name, seen in signals.items() if seen.out_of_service}
+    ranked = []
     for model_id, entrant in field.allowed.items():
         score, row = entrant.score, entrant.row
-        if model_id in out_of_service:
-            row.reason = "unavailable"
-        elif score is None:
-            row.reason = "no_evidence" if row.quality is None else "stale_evidence"
-        elif reason := shortfall(score, bar, max_latency):
-            row.reason = reason
-            if reason == "unproven":
+        if score is None or model_id in faults:
+            row.kept, row.reason = False, faults[model_id]
+            if score and row.reason == "unproven":
                 row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, field.settings.confidence)
-        elif model_id in without_room:
-            row.reason = "no_room_to_answer"
         else:
-            expected = with_escalations(entrant.cost, score.quality, field.cost_beside(target, entrant))
+            escalation = target.cost if target.score else field.cost_beside(target, entrant)
+            row.expected_cost = expected = with_escalations(entrant.cost, score.quality, escalation)
+            row.kept = row.reason is None
             ranked.append((expected, -score.quality, score.latency_ms_p95 or inf, model_id, entrant))
-            row.expected_cost = expected
-        row.kept = row.reason is None
     ranked.sort()
     return [ranking[-1] for ranking in ranked]
 

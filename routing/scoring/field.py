@@ -60,7 +60,7 @@ class Field:
         cacheable = request.turns or request.marked_tokens
         self.warm = warm_tokens(snapshot, request, named, on, now) if cacheable else {}
 
-        self._lineup = lineup = lineup_of(snapshot, self.task_class if on else None, now)
+        self.lineup = lineup = lineup_of(snapshot, self.task_class if on else None, now)
         self.rows = [Candidate(model_id, False, "no_price") for model_id in lineup.unpriced]
         self.priced: dict[str, Entrant] = {}
         self._enter()
@@ -71,7 +71,7 @@ class Field:
     def _enter(self) -> None:
         request, warm, rows, priced = self.request, self.warm, self.rows, self.priced
         tokens_in, guess, choices = request.input_tokens, request.output_tokens, request.choices
-        for each in self._lineup.runners:
+        for each in self.lineup.runners:
             output = guess if each.fresh is None else each.fresh.output_tokens
             cost = each.prices.cost(tokens_in, output * choices, warm.get(each.id, 0) if warm else 0)
             rows.append(
@@ -81,7 +81,7 @@ class Field:
 
     def _match(self) -> None:
         """The checks in their order. One that no model can fail costs nothing."""
-        request, lineup, left, now = self.request, self._lineup, self.allowed.values(), self.now
+        request, lineup, left, now = self.request, self.lineup, self.allowed.values(), self.now
         if now >= lineup.first_retirement:
             self._drop("retired", [e for e in left if (at := e.model.retires_at) is not None and now >= at])
         if not request.needs <= lineup.capabilities:
@@ -171,7 +171,7 @@ class Field:
 
     def _most_cost(self) -> Pico:
         """No model's `_capped_cost` is higher."""
-        request, lineup = self.request, self._lineup
+        request, lineup = self.request, self.lineup
         output = max(request.output_tokens, lineup.longest_answer, 1)
         return lineup.dearest.cost(request.input_tokens, output * request.choices)
 
@@ -210,7 +210,7 @@ class Field:
     def strongest(self) -> Entrant:
         """The cheapest of the top quality tier at list prices, which is the same model in every mode."""
         tokens_in, tokens_out = self.request.input_tokens, self.request.output_tokens
-        rivals = self._lineup.strongest_of(tuple(self.allowed), bool(tokens_in and tokens_out))
+        rivals = self.lineup.strongest_of(tuple(self.allowed), bool(tokens_in and tokens_out))
         return self.allowed[min([(each.prices.cost(tokens_in, tokens_out), each.id) for each in rivals])[1]]
 
     def reference(self, strongest: Entrant) -> Reference:

@@ -30,6 +30,7 @@ class Lineup:
     def __init__(self, models: Collection[Model], scores: dict[str, Score], now: float) -> None:
         self.unpriced = [model.id for model in models if model.prices is None]
         self.runners = [runner(each, each.prices, scores, now) for each in models if each.prices]
+        self.shortfalls = lru_cache(maxsize=16)(partial(shortfalls, self.runners))
         self.strongest_of = lru_cache(maxsize=64)(partial(strongest_of, self.runners))
 
         # A call that is within these needs no check of each model.
@@ -61,6 +62,26 @@ def runner(model: Model, prices: Prices, scores: dict[str, Score], now: float) -
         return Runner(model.id, model, prices)
     fresh = score if now < score.stale_at else None
     return Runner(model.id, model, prices, fresh, score.quality, score.lower_bound, score.tasks)
+
+
+def shortfall(score: Score, bar: float, max_latency: int | None) -> str | None:
+    """Why a fresh score does not prove its model, if it does not."""
+    if score.quality < bar:
+        return "below_bar"
+    if max_latency is not None and (score.latency_ms_p95 or inf) > max_latency:
+        return "too_slow" if score.latency_ms_p95 else "latency_unmeasured"
+    return "unproven" if score.lower_bound < bar else None
+
+
+def shortfalls(runners: list[Runner], bar: float, max_latency: int | None) -> dict[str, str]:
+    """Why each model that is not proven is not."""
+    found = {}
+    for each in runners:
+        if each.fresh is None:
+            found[each.id] = "no_evidence" if each.quality is None else "stale_evidence"
+        elif reason := shortfall(each.fresh, bar, max_latency):
+            found[each.id] = reason
+    return found
 
 
 def strongest_of(runners: list[Runner], allowed: tuple[str, ...], both_count: bool) -> list[Runner]:

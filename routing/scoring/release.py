@@ -22,7 +22,7 @@ def released(field: Field, release: Release, reference: Entrant) -> Entrant | No
         release.measured_since.get(field.task_class or ""),
     )
     bar = evidence.bar_for(field.settings, field.class_settings, reference.score)
-    if signal and (signal.cooling or signal.health == "down"):
+    if signal and signal.out_of_service:
         entrant.row.reason = "unavailable"
     elif bar and quality is not None and quality < bar:
         entrant.row.reason = "below_bar"

@@ -33,6 +33,10 @@ class Signal(Struct, frozen=True, omit_defaults=True):
     slowness: float = 0.0  # from 0, as quick as expected, to 1
     cooling: bool = False
 
+    @property
+    def out_of_service(self) -> bool:
+        return self.cooling or self.health == "down"
+
 
 class Request(Struct, frozen=True, omit_defaults=True):
     model: str = AUTO
