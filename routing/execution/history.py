@@ -26,8 +26,6 @@ class History:
         return request
 
     async def remember(self, record: Record, model_id: str, answer: Transcript, window: int) -> None:
-        if not (self._prefix or record.request.conversation_id or answer.tool_call_ids or answer.stored_as):
-            return
         shadow, usage = record.decision.shadow, record.usage
         tokens, in_shadow = usage.input if usage else 0, shadow.chosen if shadow else None
         turn = Turn(model_id, time.time(), tokens, self._chat.model, in_shadow)

@@ -72,8 +72,6 @@ def prefix_lost(record: Record, model: Model) -> int:
 
 def cost_elsewhere(prices: Prices, usage: Usage, lost_prefix: int) -> Pico:
     """What was cached here counts as cached there, and so does a prefix that the router threw away."""
-    if not (lost_prefix or usage.cached or usage.cache_write):
-        return prices.charge(usage)
     cached = min(max(usage.cached, lost_prefix), usage.input)
     return prices.charge(
         replace(usage, cached=cached, cache_write=min(usage.cache_write, usage.input - cached))

@@ -38,9 +38,14 @@ class Bookmark:
     intents: dict[str, tuple[Raw, bytes]] = field(default_factory=dict)  # the latest of each call still open
     damaged: bool = False
     finished: bool = False  # nobody can append to the file, and all of it has been read
+    _decoded: dict[bytes, list[Line]] = field(default_factory=dict)
 
     def unfinished(self) -> list[Line]:
-        return self.skimmed([line for _, line in self.intents.values()])
+        """A writer may ask at every round, so a long call's intent is decoded only the first time."""
+        self._decoded = {
+            line: self._decoded.get(line) or self.skimmed([line]) for _, line in self.intents.values()
+        }
+        return [each for found in self._decoded.values() for each in found]
 
     def skimmed(self, lines: list[bytes]) -> list[Line]:
         records = []

@@ -178,7 +178,7 @@ skim: Reader = json.Decoder(Skimmed).decode
 
 
 def new_id(now: float) -> str:
-    return f"{int(now * 1e6) << 40 | random.getrandbits(40):024x}"
+    return first_id_at(now) + random.randbytes(5).hex()
 
 
 def first_id_at(moment: float) -> str:

@@ -66,8 +66,7 @@ def survivors(field: Field, bar: float, target: Entrant) -> list[Entrant]:
             if score and row.reason == "unproven":
                 row.more_tasks = more_tasks_needed(score.quality, score.tasks, bar, field.settings.confidence)
         else:
-            escalation = target.cost if target.score else field.cost_beside(target, entrant)
-            row.expected_cost = expected = with_escalations(entrant.cost, score.quality, escalation)
+            row.expected_cost = expected = expected_cost(field, entrant, target)
             row.kept = row.reason is None
             ranked.append((expected, -score.quality, score.latency_ms_p95 or inf, model_id, entrant))
     ranked.sort()
