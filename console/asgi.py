@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
@@ -19,6 +18,7 @@ from console.fleet import COUNT_SPEND
 from console.gateway.app import Gateway
 from console.gateway.exchange import Exchange, Receive, Scope, Send
 from console.lifespan import live, running
+from console.threads import Threads
 from routing.execution.meter import MemoryMeter, Meter, Spend
 from routing.execution.store import MemoryShelf, MemoryStore, Shelf, Store
 
@@ -26,8 +26,7 @@ from routing.execution.store import MemoryShelf, MemoryStore, Shelf, Store
 class Application:
     def __init__(self) -> None:
         os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
-        # As WSGI in a thread pool, Django keeps its connections and reads no body before it wants one.
-        django: Any = WSGIMiddleware(get_wsgi_application())  # type: ignore[arg-type]
+        django: Any = Threads(get_wsgi_application())
         self._console: Any = ProxyHeadersMiddleware(django, settings.TRUSTED_PROXIES)
         self._readiness = readiness.Readiness(settings.SPOOL_DIR, settings.REDIS_URL)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from console.gateway.exchange import ATTENDANCE
+from console.gateway.exchange import ATTENDANCE, Attendance
 
 PATIENCE_SECONDS = 60.0
 LOOKS = 6  # in that time
@@ -40,13 +40,16 @@ class Connection(HttpToolsProtocol):
         super().connection_made(transport)
         self._received = self._received_before = self._since_body = self._unsent = 0
         self._looks_unheard = self._looks_unread = 0
-        self._answering: Any = {}  # the scope of the request that is under way
+        self._answering: RequestResponseCycle | None = None
         self._timer = self.loop.call_later(PATIENCE_SECONDS / LOOKS, self._look)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
-        if attendance := self._answering.get(ATTENDANCE):
-            attendance.interrupt()
+        if cycle := self._answering:  # uvicorn tells only the last of pipelined requests
+            cycle.disconnected = True
+            cycle.message_event.set()
+            if isinstance(attendance := cycle.scope.get(ATTENDANCE), Attendance):
+                attendance.interrupt()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -72,7 +75,7 @@ class Connection(HttpToolsProtocol):
             self.flow.resume_reading()
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
-        self._answering = cycle.scope
+        self._answering = cycle
         if cycle.scope["method"] != "HEAD" and not cycle.waiting_for_100_continue:
             cycle.transport = Outlet(self.transport)  # type: ignore[assignment]
         super()._start_asgi_task(cycle, app)

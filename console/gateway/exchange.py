@@ -44,8 +44,12 @@ class Exchange:
     def header(self, wanted: bytes) -> bytes:
         return self._by_name.get(wanted, b"")
 
+    @property
+    def declared_length(self) -> int:
+        return int(self.header(b"content-length") or 0)
+
     async def body(self) -> bytes | bytearray:
-        if int(self.header(b"content-length") or 0) > MAX_BODY_BYTES:
+        if self.declared_length > MAX_BODY_BYTES:
             raise too_large()
         body = bytearray()
         while True:

@@ -2,6 +2,7 @@ import socket
 import time
 from contextlib import ExitStack, suppress
 
+from console.threads import THREADS
 from tests.faults.load import WAIT_SECONDS, begin, body_for, head
 from tests.faults.site import BUDGET_CALLS, PATIENCE_SECONDS
 from tests.faults.sizes import size
@@ -9,7 +10,6 @@ from tests.support.install import bearer, eventually
 from tests.support.provider import answer, completion
 
 GIVING_UP_SECONDS = 2 * PATIENCE_SECONDS + WAIT_SECONDS
-CONSOLE_THREADS = 10
 
 
 def connect(site, stack, sent):
@@ -36,7 +36,6 @@ def test_callers_never_read(site, load, upstream, faulty):
 
 
 def test_callers_never_finish_sending(site, load):
-    """Enough of them are the console's to take all its threads."""
     free, key = load.add(next(site.free_keys)), bearer(site.admin)
     beginnings = [
         b"",
@@ -47,7 +46,7 @@ def test_callers_never_finish_sending(site, load):
         head("/api/v1/routing/check", **key, Content_Length=10**6) + b"{",
     ]
     with site.memory_cap(200), ExitStack() as stack:
-        callers = [connect(site, stack, sent) for sent in beginnings * size(CONSOLE_THREADS, 50)]
+        callers = [connect(site, stack, sent) for sent in beginnings * size(THREADS, 50)]
         dripping = [connect(site, stack, sent) for sent in beginnings[1:]]
         assert all(map(site.holds, dripping))
 
