@@ -83,6 +83,7 @@ def executed(record: Record) -> shapes.Executed:
     return {
         **checked(record),
         **brief(record),
+        "gates": record.removed_by((*MATCH_CHECKS, *GATES)),
         "attempts": [attempt(each) for each in record.attempts],
         "errands": [attempt(each) for each in record.errands],
         "cache_hit": cache_hit(record.hit) if record.hit else None,

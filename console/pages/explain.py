@@ -24,17 +24,12 @@ def explained(record: Record) -> dict[str, Any]:
         "events": story.events(record),
         "board": board(record),
         "match": decision.removed_by(MATCH_CHECKS),
-        "gates": decision.removed_by(GATES) | {"excluded_failover": failed_over(record)},
+        "gates": record.removed_by(GATES),
         "rows": [(row, row.id in decision.route, delta(row, selected)) for row in rows[:MOST_ROWS]],
         "rows_left_out": max(len(rows) - MOST_ROWS, 0),
         "has_evidence": any(row.quality is not None for row in rows),
         "has_expected_cost": any(row.expected_cost is not None for row in rows),
     }
-
-
-def failed_over(record: Record) -> int:
-    """The route is settled before any model is asked, so this gate works as the route is followed."""
-    return sum(attempt.status == "failed" for attempt in record.attempts)
 
 
 class Station(NamedTuple):

@@ -154,6 +154,13 @@ class Record(Struct, omit_defaults=True):
             return self.attempts
         return [attempt for attempt in self.attempts if attempt.purpose == "escalation"]
 
+    def removed_by(self, reasons: tuple[str, ...]) -> dict[str, int]:
+        """The route is settled before any model is asked, so only the record knows which ones failed."""
+        removed = self.decision.removed_by(reasons)
+        if "excluded_failover" in removed:
+            removed["excluded_failover"] = sum(attempt.status == "failed" for attempt in self.attempts)
+        return removed
+
     @property
     def changed(self) -> bool:
         named = self.decision.named

@@ -21,7 +21,7 @@ MATCH_CHECKS = (
     "provider_not_listed",
 )
 GATES = (
-    "excluded_failover",
+    "excluded_failover",  # it works later, as the route is followed
     "allowed_provider",
     "denied_provider",
     "model_override",
@@ -146,8 +146,6 @@ class Field:
     def _fence(self) -> None:
         """The gates in their order. One that is not set costs nothing."""
         policy, settings, left = self.policy, self.settings, self.allowed.values()
-        if failed := self.request.failed:
-            self._drop("excluded_failover", [e for e in left if e.model.id in failed])
         if (providers := policy.allow_providers) is not None:
             self._drop("allowed_provider", [e for e in left if e.model.provider not in providers])
         if denied := policy.deny_providers:

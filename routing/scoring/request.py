@@ -67,7 +67,6 @@ class Request(Struct, frozen=True, omit_defaults=True):
     classified: str | None = None  # what the classifier made of a call that had no class
     turns: tuple[Turn, ...] = ()  # the latest comes last
     tool_loop_model: str | None = None
-    failed: frozenset[str] = frozenset()
     signals: dict[str, Signal] = {}
     providers: frozenset[str] | None = None  # those that an agent can call itself
     repeats: int = 0  # if `turns` were found by the prompt's prefix: how often in a row that has come back

@@ -37,6 +37,7 @@ def test_a_backup_answers_and_the_reply_and_record_name_it(gateway, upstream, re
     assert (response.status_code, response.headers["x-pointsman-model"]) == (200, "mid")
     assert (record["chosen"], record["served_by"], record["cost_usd"]) == ("small", "mid", 0.00028)
     assert attempts(record) == [("small", failure), ("mid", None)]
+    assert record["gates"]["excluded_failover"] == 1
 
 
 @pytest.mark.parametrize("reply", [error(200), answer({"choices": []}), Reply([b"{not json"])])

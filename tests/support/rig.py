@@ -73,9 +73,13 @@ class Rig:
         self._http = httpx2.AsyncClient(transport=httpx2.ASGITransport(gateway), base_url="http://gateway")
         self._tending = asyncio.create_task(tend_cache(lambda: self._controls, self.services.shelf))
 
+    async def _stop(self):
+        while self._tending.cancel():  # on Python 3.11, Redis's time-outs can swallow a cancellation
+            await asyncio.wait([self._tending], timeout=0.05)
+        await self.services.upstream.__aexit__()
+
     def close(self):
-        self._loop.call_soon_threadsafe(self._tending.cancel)
-        self.wait(self.services.upstream.__aexit__())
+        self.wait(self._stop())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._spool.close()
 
