@@ -13,7 +13,8 @@ import msgspec
 from django.core.exceptions import ValidationError
 from msgspec import Struct
 
-from console import home, keys
+from console import home
+from console.keys import NAMES, Keys
 
 NOT_A_BACKUP = "This is not a backup that this version of Pointsman can read."
 DAMAGED = "The backup is damaged or cut short, so nothing was restored."
@@ -24,7 +25,7 @@ LONGEST_ROW = 2**30
 class Manifest(Struct):
     format: Literal["pointsman-backup-1"]
     made_at: str
-    keys: keys.Keys
+    keys: Keys
     migrations: list[tuple[str, str]]
     tables: list[str]
 
@@ -68,7 +69,7 @@ class Archive:
             self.manifest = msgspec.convert(self._next(LONGEST_MANIFEST), Manifest)
         except (ValidationError, msgspec.ValidationError):
             raise ValidationError(NOT_A_BACKUP) from None
-        if not all(re.fullmatch(home.KEY_PATTERN, self.manifest.keys.get(name, "")) for name in keys.NAMES):
+        if not all(re.fullmatch(home.KEY_PATTERN, self.manifest.keys.get(name, "")) for name in NAMES):
             raise ValidationError(NOT_A_BACKUP)
 
     def tables(self) -> Iterator[Table]:

@@ -16,9 +16,11 @@ SLIPS = (
     (r"", r"[“”„‘’]", 'a quotation mark is curly; use a straight one (")'),
     (r"", r"[^\S \t\r\n]", "a space is not a plain one; type it again"),
 )
+LAST_COMMA = "a comma comes before the closing bracket"
 JSON_SLIPS = (
     *SLIPS,
-    (r",\s*\Z", r"[\]}]", "a comma comes before the closing bracket"),
+    (r",\s*\Z", r"[\]}]", LAST_COMMA),
+    (r"", r",\s*[\]}]", LAST_COMMA),  # from Python 3.13, the parser stops at the comma
     (r"", r"//|/\*|#", "it cannot have comments"),
     (r"", r"'", "text needs double quotation marks"),
 )

@@ -220,7 +220,7 @@ def test_numbers_are_read_in_local_spellings(delimiter, cell, number):
         (f"[\n{json.dumps(TASK)}\n{json.dumps(TASK)}\n]", "Line 3: This is not valid JSON: expecting ','"),
         (f'{{"tasks": [\n{json.dumps(TASK)}\n', "Line 3: This is not valid JSON"),
         (f'{{"id": \n{json.dumps(TASK)}\n', "Line 1: This is not valid JSON"),
-        (f"[{json.dumps(TASK)},\n]", "Line 2: This is not valid JSON: a comma comes before the closing"),
+        (f"[\n{json.dumps(TASK)}, ]", "Line 2: This is not valid JSON: a comma comes before the closing"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         (one_row(check="json", expected="[" * 65 + "]" * 65), "expected: This is nested more than 64 levels"),
         (
