@@ -1,7 +1,9 @@
 """Takes a provider's responses off a connection, through the parser that uvicorn uses for requests."""
 
 import asyncio
+import ssl
 import zlib
+from contextlib import suppress
 
 import httptools
 
@@ -40,6 +42,7 @@ class Receiver(asyncio.Protocol):
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._pooled = transport, transport.get_protocol()
+        self._tls: ssl.SSLObject | None = transport.get_extra_info("ssl_object")
         self._loop = asyncio.get_running_loop()
         self._waiter: asyncio.Future[None] | None = None
         self._paused = self._lost = False
@@ -123,6 +126,10 @@ class Receiver(asyncio.Protocol):
         self._wake()
 
     def connection_lost(self, error: Exception | None) -> None:
+        if self._tls and not self._lost:  # uvloop drops what it has taken in, if reading was paused
+            with suppress(ssl.SSLError, httptools.HttpParserError, httptools.HttpParserUpgrade):
+                while data := self._tls.read(PIECE_BYTES):
+                    self._parser.feed_data(data)
         if self.status and not self._lost and not self._is_framed():
             self.ended = True
         self._lost = True

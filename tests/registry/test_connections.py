@@ -3,8 +3,10 @@
 import asyncio
 import gc
 import gzip
+import socket
 import ssl
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 import aiohttp.connector
@@ -15,8 +17,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models_registry.adapters import receiver
-from models_registry.adapters.base import Endpoint, Prompt, ProviderError, Transcript
-from models_registry.adapters.upstream import Upstream
+from models_registry.adapters.base import Endpoint, HttpRequest, Prompt, ProviderError, Transcript
+from models_registry.adapters.upstream import Upstream, read_whole
 from tests.support.provider import DONE, chunk
 
 LISTING = b'{"data": [{"id": "small"}]}'
@@ -296,6 +298,30 @@ def test_tls_needs_a_trusted_certificate_for_the_host(run, certified):
     for context in (certified("other.test"), certified("127.0.0.1", by=trustme.CA())):
         with pytest.raises(ProviderError, match="could not be reached"):
             run(over(context))
+
+
+@pytest.mark.parametrize("length", [300_000, 400_000, 1_500_000])
+@pytest.mark.parametrize("is_framed", [True, False])
+def test_a_slow_reader_gets_all_that_came_over_tls_before_a_hang_up(run, certified, length, is_framed):
+    body, context = b"x" * length, certified("127.0.0.1")
+
+    def serve(listener):
+        """Unlike asyncio, it does not wait for the other side to end the TLS."""
+        with context.wrap_socket(listener.accept()[0], server_side=True) as connection:
+            connection.recv(2**16)
+            connection.sendall(response(body) if is_framed else b"HTTP/1.1 200 OK\r\n\r\n" + body)
+
+    async def slowly(receiver, deadline):
+        await asyncio.sleep(0.03)
+        return await read_whole(receiver, deadline)
+
+    async def fetch(url):
+        async with Upstream() as upstream:
+            return await upstream._send(Endpoint("openai_compatible", url), HttpRequest(url, {}), 15, slowly)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        pool.submit(serve, listener)
+        assert len(run(fetch(f"https://127.0.0.1:{listener.getsockname()[1]}"))) == length
 
 
 def test_a_proxy_gets_its_own_password_and_a_tunnel_keeps_it_from_the_provider(run, certified):
