@@ -6,10 +6,13 @@ A timer looks at it, so that a call needs none. Closing it cancels the call, as 
 import asyncio
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
+from uvicorn.protocols.http.httptools_impl import RequestResponseCycle
 
+from console.gateway.errors import Stopping
 from console.gateway.exchange import ATTENDANCE, Attendance
+from console.upgrades import NeverUpgraded
 
+DRAIN_SECONDS = 30
 PATIENCE_SECONDS = 60.0
 LOOKS = 6  # in that time
 LEAST_BYTES = 16 * 2**10  # of an unfinished request, in that time
@@ -35,7 +38,7 @@ class Outlet:
         self._transport.close()
 
 
-class Connection(HttpToolsProtocol):
+class Connection(NeverUpgraded):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._received = self._received_before = self._since_body = self._unsent = 0
@@ -48,9 +51,22 @@ class Connection(HttpToolsProtocol):
         if cycle := self._answering:  # uvicorn tells only the last of pipelined requests
             cycle.disconnected = True
             cycle.message_event.set()
-            if isinstance(attendance := cycle.scope.get(ATTENDANCE), Attendance):
-                attendance.interrupt()
+        if attendance := self._attendance():
+            attendance.interrupt()
         super().connection_lost(exc)
+
+    def shutdown(self) -> None:
+        super().shutdown()
+        self.loop.call_later(DRAIN_SECONDS, self._end_call)
+
+    def _end_call(self) -> None:
+        if attendance := self._attendance():
+            attendance.error = Stopping
+            attendance.interrupt()
+
+    def _attendance(self) -> Attendance | None:
+        found = self._answering and self._answering.scope.get(ATTENDANCE)
+        return found if isinstance(found, Attendance) else None
 
     def data_received(self, data: bytes) -> None:
         earlier = self.scope

@@ -12,7 +12,6 @@ import click
 
 from console.cli.base import prepared
 
-DRAIN_SECONDS = 30
 BACKLOG = 4096
 
 
@@ -147,7 +146,7 @@ def run(
     import uvicorn
     from uvicorn.supervisors import Multiprocess
 
-    from console.connection import Connection
+    from console.connection import DRAIN_SECONDS, Connection
 
     class Workers(Multiprocess):
         def terminate_all(self) -> None:
@@ -174,7 +173,7 @@ def run(
         server_header=False,
         timeout_keep_alive=75,  # longer than clients and load balancers keep theirs
         timeout_worker_healthcheck=60,  # on a busy machine a slow start is no reason to begin again
-        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS + 1,  # by then each connection has ended its own call
     )
     if workers > 1:
         Workers(config, sockets=[listener]).run()

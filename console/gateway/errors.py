@@ -57,6 +57,13 @@ class GatewayError(Exception):
         return {"type": "error", **error} if protocol == "messages" else error
 
 
+class Stopping(GatewayError):
+    def __init__(self) -> None:
+        super().__init__(
+            503, "stopping", "The server is stopping, and could wait no longer for this call.", None, []
+        )
+
+
 def refused(record: Record) -> GatewayError:
     refusal = record.refusal or Refusal(record.decision.reason, record.decision.sentence)
     error = GatewayError(REFUSAL_STATUS.get(refusal.code, 400), refusal.code, refusal.sentence)

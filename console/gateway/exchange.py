@@ -29,7 +29,7 @@ class CallerLeft(Exception):
 
 
 class Attendance(Interruptible):
-    error = CallerLeft
+    error: type[Exception] = CallerLeft
 
 
 class Exchange:

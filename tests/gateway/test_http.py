@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 
 import pytest
 
@@ -36,3 +37,20 @@ def test_pipelined_requests_are_all_answered_in_order(gateway, line):
     first, second, third = line.read().split(b"HTTP/1.1 ")[1:]
     assert b"Hello from small" in first and third.startswith(b"401")
     assert second.startswith(b"200") and second.endswith(b"\r\n\r\n")
+
+
+@pytest.mark.parametrize("pause", [0, 0.1])
+def test_an_offer_of_http_2_is_ignored(gateway, line, pause):
+    """Java's client makes one by default."""
+    offer = {"Upgrade": "h2c", "HTTP2_Settings": "AAEAAEAA"}
+    for connection in ("Upgrade, HTTP2-Settings", "Upgrade, close"):
+        line.write(asking(gateway, Connection=connection, **offer) + (b"" if pause else BODY))
+        time.sleep(pause)
+        line.write(BODY if pause else b"")
+    assert line.read().count(b"Hello from small") == 2
+
+
+@pytest.mark.parametrize("sent", [head("localhost:1", "CONNECT"), head("/healthz", "CONNECT"), b"\0\r\n\r\n"])
+def test_a_tunnel_or_what_is_not_http_is_refused(line, sent):
+    line.write(sent)
+    assert line.read().startswith(b"HTTP/1.1 400")

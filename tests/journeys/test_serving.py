@@ -1,3 +1,4 @@
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,7 +6,7 @@ import pytest
 import tomli_w
 
 from tests.support.install import Install, eventually
-from tests.support.provider import DONE, USAGE, Reply, answer, chunk, completion, error, frame, stream
+from tests.support.provider import DONE, HANG, USAGE, Reply, answer, chunk, completion, error, frame, stream
 from tests.support.rows import model, provider
 
 
@@ -31,6 +32,25 @@ def test_sigterm_lets_a_call_finish_and_stores_it(install, upstream, key):
     assert install.process.wait(45) == 0
     assert not list((install.home / "spool").glob("*.jsonl"))
     assert install.start().api("/routing", key).json()["totals"]["decisions"] == 1
+
+
+def test_calls_that_outlast_the_drain_are_told_why_they_end(install, upstream, key):
+    upstream.scripts["small"] = lambda body: (
+        stream(chunk(content="a"), HANG) if body["stream"] else Reply([HANG])
+    )
+    hasty = "from console import cli, connection; connection.DRAIN_SECONDS = 0.2; cli.main()"
+    server = Install(install.home, (sys.executable, "-c", hasty)).start()
+    try:
+        with ThreadPoolExecutor() as pool:
+            whole, streamed = (pool.submit(server.chat, key, "small", stream=each) for each in (False, True))
+            eventually(lambda: len(upstream.calls) == 2)
+            server.process.terminate()
+        assert (whole.result().status_code, whole.result().json()["error"]["code"]) == (503, "stopping")
+        assert '"code":"stopping"' in streamed.result().text
+        assert server.process.wait(45) == 0 and "Traceback" not in server.log.read_text()
+    finally:
+        server.kill()
+    assert install.start().api("/routing", key).json()["totals"]["failed"] == 2
 
 
 def test_a_call_keeps_the_prices_that_it_began_with(install, upstream, key):
