@@ -13,6 +13,7 @@ from console.gateway.exchange import ATTENDANCE, Attendance
 from console.upgrades import NeverUpgraded
 
 DRAIN_SECONDS = 30
+LAST_WORD_SECONDS = 1
 PATIENCE_SECONDS = 60.0
 LOOKS = 6  # in that time
 LEAST_BYTES = 16 * 2**10  # of an unfinished request, in that time
@@ -63,6 +64,7 @@ class Connection(NeverUpgraded):
         if attendance := self._attendance():
             attendance.error = Stopping
             attendance.interrupt()
+        self.loop.call_later(LAST_WORD_SECONDS, self.transport.abort)
 
     def _attendance(self) -> Attendance | None:
         found = self._answering and self._answering.scope.get(ATTENDANCE)

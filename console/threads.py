@@ -1,8 +1,7 @@
 """Runs Django as WSGI in a few threads, which callers that send or read slowly must not all take."""
 
-import asyncio
 from collections.abc import MutableMapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 from wsgiref.types import WSGIApplication
 from wsgiref.util import FileWrapper
@@ -19,20 +18,21 @@ LARGE_FILES = ("/static/plotly/", "/static/ninja/")
 
 
 class Threads:
-    """A small body arrives before its request gets a thread. Large transfers share half of the threads."""
+    """A small body arrives before its request gets a thread. Large transfers have threads of their own."""
 
     def __init__(self, django: WSGIApplication) -> None:
-        self._django: Any = WSGIMiddleware(in_large_pieces(django), THREADS)
-        self._transfers = asyncio.Semaphore(THREADS // 2)
+        pools: list[Any] = [WSGIMiddleware(in_large_pieces(django), THREADS) for _ in range(3)]
+        self._pages, self._uploads, self._downloads = pools
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
         length = 0 if scope["method"] == "GET" else exchange.declared_length
-        is_large = length > SMALL_BODY_BYTES or scope["path"].startswith(LARGE_FILES)
+        if length > SMALL_BODY_BYTES:
+            await self._uploads(scope, never_cut_short(receive), send)
+            return
+        pool = self._downloads if scope["path"].startswith(LARGE_FILES) else self._pages
         with suppress(CallerLeft):
-            body = given(await exchange.body()) if length and not is_large else never_cut_short(receive)
-            async with self._transfers if is_large else nullcontext():
-                await self._django(scope, body, send)
+            await pool(scope, given(await exchange.body() if length else b""), send)
 
 
 def in_large_pieces(django: WSGIApplication) -> Any:

@@ -173,7 +173,7 @@ def run(
         server_header=False,
         timeout_keep_alive=75,  # longer than clients and load balancers keep theirs
         timeout_worker_healthcheck=60,  # on a busy machine a slow start is no reason to begin again
-        timeout_graceful_shutdown=DRAIN_SECONDS + 1,  # by then each connection has ended its own call
+        timeout_graceful_shutdown=DRAIN_SECONDS + 3,  # a last resort: each connection ends itself
     )
     if workers > 1:
         Workers(config, sockets=[listener]).run()

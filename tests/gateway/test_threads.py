@@ -34,6 +34,12 @@ def test_stalled_callers_leave_threads_for_others_and_free_theirs_when_they_go(g
         send_and_stall(gateway, stack, [sent] * THREADS)
         assert gateway.http.get("/sign-in/").is_success and gateway.http.get("/static/icons.svg").is_success
         assert gateway.api("/routing/check", gateway.admin, "POST", content=body_for("Hello")).is_success
+        if sent.startswith(b"POST"):
+            assert gateway.http.get(PLOTLY).is_success
+        else:
+            assert gateway.api(
+                "/routing/check", gateway.admin, "POST", content=body_for("x" * 10**5, "big")
+            ).is_success
     assert gateway.http.get(PLOTLY).is_success and "Traceback" not in gateway.log.read_text()
 
 

@@ -1,3 +1,4 @@
+import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import tomli_w
 
+from tests.faults.load import head
 from tests.support.install import Install, eventually
 from tests.support.provider import DONE, HANG, USAGE, Reply, answer, chunk, completion, error, frame, stream
 from tests.support.rows import model, provider
@@ -41,13 +43,17 @@ def test_calls_that_outlast_the_drain_are_told_why_they_end(install, upstream, k
     hasty = "from console import cli, connection; connection.DRAIN_SECONDS = 0.2; cli.main()"
     server = Install(install.home, (sys.executable, "-c", hasty)).start()
     try:
-        with ThreadPoolExecutor() as pool:
+        with (
+            ThreadPoolExecutor() as pool,
+            socket.create_connection(("127.0.0.1", server.http.base_url.port)) as stalled,
+        ):
+            stalled.sendall(head("/sign-in/", Content_Length=9))
             whole, streamed = (pool.submit(server.chat, key, "small", stream=each) for each in (False, True))
             eventually(lambda: len(upstream.calls) == 2)
             server.process.terminate()
+            assert server.process.wait(45) == 0 and "Traceback" not in server.log.read_text()
         assert (whole.result().status_code, whole.result().json()["error"]["code"]) == (503, "stopping")
         assert '"code":"stopping"' in streamed.result().text
-        assert server.process.wait(45) == 0 and "Traceback" not in server.log.read_text()
     finally:
         server.kill()
     assert install.start().api("/routing", key).json()["totals"]["failed"] == 2
