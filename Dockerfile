@@ -1,9 +1,9 @@
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 RUN python -m venv /opt/pointsman
 COPY . /source
 RUN /opt/pointsman/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 RUN useradd --uid 10001 pointsman && install --directory --owner pointsman --mode 700 /data
 COPY --from=build /opt/pointsman /opt/pointsman
 ENV PATH=/opt/pointsman/bin:$PATH POINTSMAN_HOME=/data

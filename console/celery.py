@@ -69,7 +69,7 @@ app.conf.update(
 )
 
 
-def task(alone: "threading.Lock | None" = None) -> Callable[[Callable[..., None]], Any]:
+def task(alone: threading.Lock | None = None) -> Callable[[Callable[..., None]], Any]:
     """With a lock, a prompt is dropped while an earlier one is being worked on."""
 
     def register(work: Callable[..., None]) -> Any:
@@ -128,12 +128,12 @@ def trends() -> None:
 def queue(run_id: int) -> None:
     try:
         execute_run.delay(run_id)
-    except (KombuError, OSError):
+    except KombuError, OSError:
         log.warning("Run %s could not be queued, and waits for the sweep.", run_id)
 
 
 def queue_backtests() -> None:
     try:
         run_backtests.delay()
-    except (KombuError, OSError):
+    except KombuError, OSError:
         log.warning("A backtest could not be queued, and waits for the sweep.")

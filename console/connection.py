@@ -70,7 +70,7 @@ class Connection(NeverUpgraded):
         found = self._answering and self._answering.scope.get(ATTENDANCE)
         return found if isinstance(found, Attendance) else None
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         earlier = self.scope
         self._since_body += len(data)
         super().data_received(data)

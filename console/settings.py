@@ -54,7 +54,6 @@ INSTALLED_APPS = [
     "django.forms",
     "axes",
     "django_htmx",
-    "template_partials",
     "models_registry",
     "routing",
     "routing.ledger",
@@ -68,7 +67,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -98,7 +97,6 @@ TEMPLATES = [
             "builtins": [
                 "console.pages.filters",
                 "console.pages.terms",
-                "template_partials.templatetags.partials",
             ],
         },
     }
@@ -111,14 +109,12 @@ STATICFILES_DIRS = [
     ("ninja", str(distribution("django-ninja").locate_file("ninja/static/ninja"))),
 ]
 WHITENOISE_USE_FINDERS = True
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "img-src": ["'self'", "data:"],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-    }
+SECURE_CSP = {
+    "default-src": ["'self'"],
+    "img-src": ["'self'", "data:"],
+    "base-uri": ["'none'"],
+    "form-action": ["'self'"],
+    "frame-ancestors": ["'none'"],
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 

@@ -37,7 +37,7 @@ def main() -> None:
             wait = RETRY_SECONDS
 
 
-def new_writer() -> "Writer":
+def new_writer() -> Writer:
     from routing.ledger.writer import Writer  # it needs Django to be set up
 
     if not settings.REDIS_URL:

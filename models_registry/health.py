@@ -67,7 +67,7 @@ def run(providers: list[Provider], doubt_keys: list[bool]) -> list[Result]:
 
     async def all_at_once() -> list[Result]:
         async with Upstream() as upstream:
-            return await asyncio.gather(*map(partial(examine, upstream), endpoints, doubt_keys))
+            return await asyncio.gather(*map(partial(examine, upstream), endpoints, doubt_keys, strict=True))
 
     return asyncio.run(all_at_once())
 

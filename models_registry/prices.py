@@ -42,12 +42,12 @@ class Rate(Struct, frozen=True, array_like=True):
         usd_cached: Decimal | None = None,
         usd_cache_write: Decimal | None = None,
         above_tokens: int = 0,
-    ) -> "Rate":
+    ) -> Rate:
         """Cached tokens with no price of their own cost as much as any other input."""
         prices = (usd_in if usd is None else usd for usd in (usd_in, usd_out, usd_cached, usd_cache_write))
         return cls(above_tokens, *(int(usd.scaleb(6)) for usd in prices))
 
-    def less(self, percent: Decimal) -> "Rate":
+    def less(self, percent: Decimal) -> Rate:
         prices = self.input, self.output, self.cached, self.cache_write
         return Rate(self.above_tokens, *(round(price * (100 - percent) / 100) for price in prices))
 

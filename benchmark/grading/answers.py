@@ -120,7 +120,7 @@ def json_values(text: str) -> list[tuple[int, Any]]:
             value, end = json.JSONDecoder(parse_constant=not_json).raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             end = max(error.pos, start.end())  # what came before the fault is only a piece of a value
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             break
         else:
             found.append((end - start.start(), value))

@@ -59,7 +59,7 @@ def check_schema(schema: str) -> None:
         Draft202012Validator.check_schema(json.loads(schema))
     except SchemaError as error:
         raise ValueError(f"This is not a JSON Schema: {error.message}") from None
-    except (RecursionError, OverflowError):
+    except RecursionError, OverflowError:
         raise ValueError("This schema is too complex") from None
 
 

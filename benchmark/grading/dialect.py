@@ -10,7 +10,7 @@ def for_sandbox(source: str, is_answer: bool) -> str:
         if is_answer:
             tree.body = [each for each in tree.body if not is_demonstration(each)]
         return f"{ast.unparse(ast.fix_missing_locations(tree))}\nNone"  # so that no value comes back out
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return source  # the sandbox will say what is wrong with it
 
 

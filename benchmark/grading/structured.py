@@ -89,5 +89,5 @@ def fault(wanted: ExpectedCall, call: Call) -> str:
         return f"{call.name} is not {wanted.name}."
     try:
         return difference(wanted.arguments, json.loads(call.arguments or "{}"), call.name, any_order=True)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return f"The arguments of {call.name} are not valid JSON."

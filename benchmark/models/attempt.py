@@ -72,7 +72,7 @@ class Attempt(models.Model):
         return msgspec.json.decode(self.answer_json or "{}", type=Answer)
 
     @property
-    def charges(self) -> models.QuerySet["Charge"]:
+    def charges(self) -> models.QuerySet[Charge]:
         same = {"task_class": self.task_class, "fingerprint": self.fingerprint, "examinee": self.model}
         return self.run.charges.filter(**same).order_by("pk")
 

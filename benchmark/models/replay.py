@@ -50,7 +50,7 @@ class Candidate(models.Model):
         return f"{self.model} in {self.replay}"
 
     @classmethod
-    def latest(cls, agent: str, model_id: str) -> "Candidate | None":
+    def latest(cls, agent: str, model_id: str) -> Candidate | None:
         """From the newest replay that proved it safe or worse. One that settled nothing overrules nothing."""
         settled = cls.objects.filter(replay__agent=agent, model=model_id).exclude(verdict=cls.Verdict.UNKNOWN)
         settled = settled.exclude(verdict=cls.Verdict.SAFE, replay__margin__gt=WIDEST_MARGIN_THAT_PROVES)
@@ -77,7 +77,7 @@ class Step(models.Model):
         DELETED = "deleted", "deleted"
 
         @classmethod
-        def kept_by(cls, obstacle: str) -> "Step.State":
+        def kept_by(cls, obstacle: str) -> Step.State:
             return cls.TOO_LONG if obstacle == "context_too_small" else cls.BARRED
 
     class Scorer(models.TextChoices):

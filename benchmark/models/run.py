@@ -44,7 +44,7 @@ class Run(models.Model):
         return f"run {self.pk}"
 
     @staticmethod
-    def with_full_plan(runs: models.QuerySet["Run"]) -> set[int]:
+    def with_full_plan(runs: models.QuerySet[Run]) -> set[int]:
         """The IDs of those that asked every task again. No query can look inside `terms`."""
         return {pk for pk, terms in runs.values_list("pk", "terms") if terms["plan"] == "full"}
 

@@ -51,15 +51,15 @@ class Task(models.Model):
         return f"{self.task_class}/{self.name}"
 
     @classmethod
-    def of(cls, task_set: str) -> models.QuerySet["Task"]:
+    def of(cls, task_set: str) -> models.QuerySet[Task]:
         return cls.objects.filter(task_set=task_set, current=True)
 
     @classmethod
-    def golden(cls, agent: str) -> models.QuerySet["Task"]:
+    def golden(cls, agent: str) -> models.QuerySet[Task]:
         return cls.of(TaskSet.OWN).filter(agent=agent)
 
     @cached_property
-    def spec(self) -> "TaskSpec":
+    def spec(self) -> TaskSpec:
         from benchmark.tasks.spec import TaskSpec  # it brings the graders, which most commands do not need
 
         return TaskSpec.model_validate_json(self.document)

@@ -47,14 +47,14 @@ class Contender(Standing, kw_only=True):
     def expected_cost(self, quality: float) -> Pico:
         return with_escalations(self.call_cost, quality, self.escalation_cost)
 
-    def would_win(self, quality: float, incumbent: "Contender | None" = None) -> bool:
+    def would_win(self, quality: float, incumbent: Contender | None = None) -> bool:
         """Whether the router would move the baseline's calls here, once that quality was proven."""
         expected = self.expected_cost(quality)
         return expected < self.baseline_cost and (
             incumbent is None or expected < incumbent.expected_cost(incumbent.share)
         )
 
-    def saving(self, incumbent: "Contender | None" = None) -> Pico:
+    def saving(self, incumbent: Contender | None = None) -> Pico:
         """On each call, against the model that would take it otherwise."""
         return (incumbent.call_cost if incumbent else self.baseline_cost) - self.call_cost
 

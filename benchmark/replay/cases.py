@@ -96,7 +96,7 @@ class Item(NamedTuple):
     left_out: bool
 
     @classmethod
-    def of(cls, case: Case) -> "Item":
+    def of(cls, case: Case) -> Item:
         call, task = case.call, case.task
         pks = (call.pk if call else None, task.pk if task else None)
         settled = task is not None and not task.judged

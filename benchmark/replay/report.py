@@ -28,7 +28,7 @@ class Record(NamedTuple):
     losses: int
 
     @classmethod
-    def of(cls, outcomes: Counter[int | None]) -> "Record":
+    def of(cls, outcomes: Counter[int | None]) -> Record:
         return cls(outcomes[WIN], outcomes[TIE], outcomes[LOSS])
 
 

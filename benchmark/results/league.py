@@ -37,7 +37,7 @@ class Reported(NamedTuple):
     bar: float | None
 
     @classmethod
-    def of(cls, groups: list[queries.Sums], bar: float | None) -> "Reported":
+    def of(cls, groups: list[queries.Sums], bar: float | None) -> Reported:
         return cls(sum(each["reports"] for each in groups), sum(each["passes"] for each in groups), bar)
 
     @property

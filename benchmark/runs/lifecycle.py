@@ -63,7 +63,7 @@ def execute(run_id: int, leaving: threading.Event | None = None) -> None:
             if run.cancelling
             else async_to_sync(conduct)(run, leaving or threading.Event())
         )
-    except* (LeaseLost, OperationalError):
+    except* LeaseLost, OperationalError:
         log.exception("Run %s was dropped here. It goes on when its lease ends.", run_id)
         status = None
     except* Exception:

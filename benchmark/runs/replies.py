@@ -23,7 +23,7 @@ class Reply(NamedTuple):
     cut_off_at: int | None  # the output limit, if it ended the answer
 
     @classmethod
-    def read(cls, body: bytes, call: Attempt, limit: int) -> "Reply":
+    def read(cls, body: bytes, call: Attempt, limit: int) -> Reply:
         choice = (openai_answers.choices_in(body) or [openai_answers.Choice()])[0]
         answer = answer_in(choice.message or openai_answers.Message())
         cut_off_at = limit if choice.finish_reason == "length" else None

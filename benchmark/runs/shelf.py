@@ -1,16 +1,13 @@
 import asyncio
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from asgiref.sync import sync_to_async
 from django.db.models import Model, QuerySet
 
 from benchmark.models import Task
 
-Row = TypeVar("Row", bound=Model)
 
-
-class Shelf(Generic[Row]):
+class Shelf[Row: Model]:
     """Reads a task or a captured call as it is about to be sent, so that one that has since gone is not.
 
     Those that are wanted at the same moment share a query.

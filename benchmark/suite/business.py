@@ -4,9 +4,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import product
 from random import Random
-from typing import TypeVar
-
-T = TypeVar("T")
 
 NAME_STARTS = (
     *("Alder", "Brindle", "Corve", "Dunner", "Elver", "Fallow", "Garrow", "Hessel", "Isker", "Jarrow"),
@@ -44,7 +41,7 @@ def codes(rng: Random, prefix: str, count: int) -> list[str]:
     return [f"{prefix}-{number}" for number in rng.sample(range(1000, 10000), count)]
 
 
-def shuffled(rng: Random, items: Iterable[T]) -> list[T]:
+def shuffled[T](rng: Random, items: Iterable[T]) -> list[T]:
     copy = list(items)
     rng.shuffle(copy)
     return copy

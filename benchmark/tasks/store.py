@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from operator import attrgetter
-from typing import TypeVar
 
 import msgspec
 from django.core.exceptions import ValidationError
@@ -23,8 +22,6 @@ from models_registry.models import Score
 from routing.execution.chat import Chat
 from routing.ledger import sql
 from routing.scoring.tokens import text_tokens
-
-Item = TypeVar("Item")
 
 OVERTAKEN = "Someone else changed these tasks meanwhile, so nothing was saved. Reload to see their change."
 BATCH = 500
@@ -168,7 +165,7 @@ def install_suite(task_classes: Iterable[str]) -> None:
             Task.objects.bulk_create(rows, BATCH, ignore_conflicts=True)  # another process may be first
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """A query takes only so many values."""
     rest = iter(items)
     while batch := list(islice(rest, BATCH)):

@@ -17,7 +17,7 @@ class Allowance(NamedTuple):
     held: Pico  # what an open run may still spend
 
     @classmethod
-    def now(cls) -> "Allowance":
+    def now(cls) -> Allowance:
         """A run counts in full in every month that it was open in, with all that it may have been billed."""
         usd = RoutingSettings.load().options.remeasure.monthly_usd
         month = timezone.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)

@@ -37,12 +37,12 @@ class Sample:
     answers: list[Answered] = field(default_factory=list)
 
     @classmethod
-    def of(cls, measured_on: date, run: int, began: datetime | None, answers: list[Answered]) -> "Sample":
+    def of(cls, measured_on: date, run: int, began: datetime | None, answers: list[Answered]) -> Sample:
         count = Count(sum(each.passed for each in answers), len(answers))
         passing = sorted(each.latency_ms or 0 for each in answers if each.passed)
         return cls(measured_on, run, count, quantile(passing, 0.95) if passing else None, began, answers)
 
-    def on_the_tasks_of(self, earlier: "Sample") -> "Sample":
+    def on_the_tasks_of(self, earlier: Sample) -> Sample:
         """Tasks that were added since may be harder or longer, which is no change in the model."""
         if not (self.answers and earlier.began):
             return self

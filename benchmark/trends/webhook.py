@@ -56,7 +56,7 @@ def post(webhook: Webhook, event: dict[str, Any]) -> str:
         status = asyncio.run(status_of(webhook.url, headers, body))
     except TimeoutError:
         return f"It did not answer within {SECONDS} seconds."
-    except (aiohttp.ClientError, ValueError):
+    except aiohttp.ClientError, ValueError:
         return "It could not be reached."
     if status < 300:
         return ""

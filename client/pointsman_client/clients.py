@@ -5,7 +5,7 @@ import ssl
 import threading
 from concurrent.futures import Future
 from dataclasses import asdict
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 from urllib.parse import quote
 
 from pointsman_client.courier import Courier
@@ -14,7 +14,6 @@ from pointsman_client.wire import Wire
 
 REPORT_SECONDS = 10  # a report that is slow goes on for this long after the agent has stopped waiting
 
-T = TypeVar("T")
 Subject = Decision | Answer | str | None
 
 
@@ -68,7 +67,7 @@ class Client(Base):
         """Whether the router took it in time. It is safe to send again. With None, nothing is sent."""
         return on is not None and bool(self._wait(self._report(on, passed, usage, model)))
 
-    def _wait(self, future: Future[T | None]) -> T | None:
+    def _wait[T](self, future: Future[T | None]) -> T | None:
         try:
             return future.result(self._timeout)
         except TimeoutError:
@@ -99,7 +98,7 @@ class AsyncClient(Base):
         """Whether the router took it in time. It is safe to send again. With None, nothing is sent."""
         return on is not None and bool(await self._wait(self._report(on, passed, usage, model)))
 
-    async def _wait(self, future: Future[T | None]) -> T | None:
+    async def _wait[T](self, future: Future[T | None]) -> T | None:
         try:
             return await asyncio.wait_for(asyncio.wrap_future(future), self._timeout)
         except TimeoutError:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from math import inf
-from typing import Any, TypeVar
+from typing import Any
 
 from pointsman_client.wire import Wire
 
@@ -17,8 +17,6 @@ log = logging.getLogger("pointsman_client")
 MOST_IN_FLIGHT = 256
 QUIET_SECONDS = 60
 
-T = TypeVar("T")
-
 
 class Courier:
     def __init__(self, wire: Wire, trouble: str) -> None:
@@ -26,7 +24,7 @@ class Courier:
         self._process, self._room = os.getpid(), threading.Semaphore(MOST_IN_FLIGHT)
         self._warned_at = -inf
 
-    def send(
+    def send[T](
         self, write: Callable[[], tuple[str, Any]], read: Callable[[Any], T], seconds: float
     ) -> Future[T | None]:
         """`write` gives the path and the body. Whatever goes wrong is logged, and the result is None."""
@@ -83,6 +81,6 @@ def document_in(status: int, content: bytes) -> Any:
         return json.loads(content)
     try:
         said = json.loads(content)["error"]["message"]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         said = "not an answer from Pointsman"
     raise ValueError(f"HTTP {status}: {said}")

@@ -20,7 +20,7 @@ class SettingsEdit(Struct, tag="settings"):
     was: dict[str, Any] = {}  # the settings that it changes, as they stood
 
     @classmethod
-    def of(cls, patch: dict[str, Any], version: str | None) -> "SettingsEdit":
+    def of(cls, patch: dict[str, Any], version: str | None) -> SettingsEdit:
         """Only what differs, so that the draft outlives changes to other settings."""
         stored = RoutingSettings.load()
         if version not in (None, changes.version(stored.state())):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from django.core.exceptions import ValidationError
 from pydantic import BaseModel
@@ -14,15 +14,13 @@ from models_registry.files.names import Names
 from models_registry.files.syntax import json_in, toml_in
 from models_registry.files.text import Unreadable, text_of
 
-Schema = TypeVar("Schema", bound=BaseModel)
 
-
-def from_json(raw: bytes, schema: type[Schema]) -> Schema:
+def from_json[Schema: BaseModel](raw: bytes, schema: type[Schema]) -> Schema:
     with readable():
         return validated(json_in(text_of(problems.within_limit(raw), [])), schema)
 
 
-def from_toml(raw: bytes, schema: type[Schema], notes: list[str]) -> Schema:
+def from_toml[Schema: BaseModel](raw: bytes, schema: type[Schema], notes: list[str]) -> Schema:
     with readable():
         return validated(toml_in(text_of(problems.within_limit(raw), notes)), schema)
 
@@ -37,7 +35,7 @@ def readable() -> Iterator[None]:
         raise ValidationError("The file is nested too deeply.") from None
 
 
-def validated(document: Any, schema: type[Schema]) -> Schema:
+def validated[Schema: BaseModel](document: Any, schema: type[Schema]) -> Schema:
     if not isinstance(document, dict | ValueError):
         raise ValidationError(
             f'The file must hold one object: {{"{next(iter(schema.model_fields))}": [...]}}.'

@@ -82,7 +82,7 @@ def conduct(backtest: Backtest, row: QuerySet[Backtest], leaving: threading.Even
     return report(terms, total)
 
 
-def tallies(terms: Terms, ids: list[str]) -> Generator[Tally, None, None]:
+def tallies(terms: Terms, ids: list[str]) -> Generator[Tally]:
     models = max(len(terms.saved.models), len(terms.draft.models), 1)
     size = min(CANDIDATES_IN_A_BATCH // models + 1, MOST_IN_A_BATCH)
     if len(ids) <= size:  # it is done sooner than a process could start

@@ -67,7 +67,7 @@ class Archive:
         self._packed = gzip.GzipFile(fileobj=file, mode="rb")
         try:
             self.manifest = msgspec.convert(self._next(LONGEST_MANIFEST), Manifest)
-        except (ValidationError, msgspec.ValidationError):
+        except ValidationError, msgspec.ValidationError:
             raise ValidationError(NOT_A_BACKUP) from None
         if not all(re.fullmatch(home.KEY_PATTERN, self.manifest.keys.get(name, "")) for name in NAMES):
             raise ValidationError(NOT_A_BACKUP)
@@ -93,11 +93,11 @@ class Archive:
     def _next(self, longest: int = LONGEST_ROW) -> Any:
         try:
             return json.loads(self._line(longest))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise ValidationError(DAMAGED) from None
 
     def _line(self, longest: int = LONGEST_ROW) -> bytes:
         try:
             return self._packed.readline(longest)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+        except EOFError, gzip.BadGzipFile, zlib.error:
             raise ValidationError(DAMAGED) from None

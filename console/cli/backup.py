@@ -133,7 +133,7 @@ def nothing_running() -> Iterator[None]:
         raise click.ClickException("A server or a worker is running. Stop them all first.") from None
 
 
-def load(archive: "Archive") -> Counter[str]:
+def load(archive: Archive) -> Counter[str]:
     from console import locks
     from console.backup import restoring
 

@@ -69,5 +69,5 @@ def actor() -> str:
 def system_user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return f"user {os.getuid()}"

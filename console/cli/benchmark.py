@@ -88,7 +88,7 @@ def replay(agent: str, checks_file: TextIO | None, dry_run: bool, as_json: bool,
         carry_out(actor, estimate_for(agent, checks=its_checks, **given), dry_run, as_json)
 
 
-def carry_out(actor: str, planned: "Estimate", dry_run: bool, as_json: bool) -> None:
+def carry_out(actor: str, planned: Estimate, dry_run: bool, as_json: bool) -> None:
     from console.actions import runs
     from console.cli import following, printing
 

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import reduce
-from typing import TypeVar
 
 import click
 
@@ -15,10 +14,7 @@ from console.cli.base import prepared
 BACKLOG = 4096
 
 
-Command = TypeVar("Command", bound=Callable[..., None])
-
-
-def server_options(linger: int) -> Callable[[Command], Command]:
+def server_options[Command: Callable[..., None]](linger: int) -> Callable[[Command], Command]:
     options = [
         click.option("--host", default="127.0.0.1", show_default=True),
         click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535)),

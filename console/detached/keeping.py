@@ -3,15 +3,14 @@
 import logging
 import os
 from pathlib import Path
-from typing import Generic
 
-from console.detached.messages import Trouble
-from console.detached.signing import Message, Verifier
+from console.detached.messages import Addressed, Trouble
+from console.detached.signing import Verifier
 
 log = logging.getLogger(__name__)
 
 
-class Kept(Generic[Message]):
+class Kept[Message: Addressed]:
     def __init__(self, path: Path, kind: type[Message]) -> None:
         self.path, self._kind = path, kind
 

@@ -1,7 +1,6 @@
 """A signed message is its Ed25519 signature in base64, a space, and its JSON."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from typing import TypeVar
 
 import msgspec
 from cryptography.exceptions import InvalidSignature
@@ -9,8 +8,6 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from console.detached.messages import Addressed, Trouble
 from console.gateway.controls import key_digest
-
-Message = TypeVar("Message", bound=Addressed)
 
 
 class Signer:
@@ -28,11 +25,11 @@ class Verifier:
         self._key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
         self.gateway = key_digest(token.encode())
 
-    def open(self, signed: str, kind: type[Message]) -> Message:
+    def open[Message: Addressed](self, signed: str, kind: type[Message]) -> Message:
         signature, _, body = signed.partition(" ")
         try:
             self._key.verify(urlsafe_b64decode(signature), body.encode())
-        except (InvalidSignature, ValueError):
+        except InvalidSignature, ValueError:
             raise Trouble(
                 "A snapshot was refused: it was altered, or POINTSMAN_CONSOLE_KEY is not the console's."
             ) from None

@@ -37,7 +37,7 @@ def store(gateway: DetachedGateway, file: str, first: int, body: bytes) -> list[
             receipt.stored = max(receipt.stored, first + len(lines))
             receipt.save()
             DetachedGateway.objects.filter(pk=gateway.pk).update(delivered=F("delivered") + len(fresh))
-    except (ArithmeticError, ValueError, DataError):
+    except ArithmeticError, ValueError, DataError:
         raise Unacceptable(400, "A record has a value that the ledger cannot hold.") from None
     return [record for record, _ in fresh.values()]
 

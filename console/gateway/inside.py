@@ -24,7 +24,7 @@ class News(Struct, omit_defaults=True):
     error: str = ""
     code: str = ""
 
-    def __add__(self, more: "News") -> "News":
+    def __add__(self, more: News) -> News:
         return News(*(getattr(self, name) + getattr(more, name) for name in self.__struct_fields__))
 
 

@@ -3,7 +3,8 @@
 from html import escape
 from typing import Any
 
-from csp.decorators import csp_update
+from django.conf import settings
+from django.views.decorators.csp import csp_override
 
 from benchmark.results.league import Row, Table
 from models_registry.money import dollars
@@ -34,7 +35,8 @@ LAYOUT = {
     },
 }
 
-with_plotly = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})  # it needs inline styles
+# Plotly needs inline styles.
+with_plotly = csp_override(settings.SECURE_CSP | {"style-src": ["'self'", "'unsafe-inline'"]})
 
 
 def quality_against_cost(table: Table) -> Figure | None:

@@ -78,7 +78,10 @@ def over_time(
         "margin": {"l": 60, "r": 24, "t": 36 if measure is QUALITY else 8, "b": 36},
         "xaxis": AXIS | span | {"tickformat": "%b %Y" if (last - first).days > 300 else "%-d %b"},
         "yaxis": AXIS | measure.axis,
-        "shapes": [*map(upright, marks, marks.values()), *([] if bar is None else [bar_line(bar)])],
+        "shapes": [
+            *map(upright, marks, marks.values(), strict=True),
+            *([] if bar is None else [bar_line(bar)]),
+        ],
     }
     return {"data": traces, "layout": layout}
 

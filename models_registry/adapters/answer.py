@@ -126,7 +126,7 @@ def as_object(arguments: str) -> Document:
     """For a protocol whose arguments cannot be broken JSON."""
     try:
         return msgspec.json.decode(arguments or "{}", type=Document)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {"invalid_json": arguments}
 
 

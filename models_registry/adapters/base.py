@@ -168,7 +168,7 @@ class Transcript(Struct):
     tool_call_ids: list[str] = []
     stored_as: str | None = None  # a later turn may go on from this ID
     reply: bytes | None = None  # as a whole chat completion, unless it was streamed as one
-    choices: "list[Choice] | None" = None  # of `reply`, if they have been read
+    choices: list[Choice] | None = None  # of `reply`, if they have been read
     whole_in_reply: bool = True  # false if that form lacks some of it
     model: Any = None  # as the provider named it
     raw_usage: Raw | None = None  # a chat completion's
@@ -200,7 +200,7 @@ class Wire(Protocol):
     def request(self, prompt: Prompt) -> tuple[str, Document]:
         """The path and the body."""
 
-    def decoder(self, answer: "Answer") -> Decoder: ...
+    def decoder(self, answer: Answer) -> Decoder: ...
 
 
 Fetch = Callable[[HttpRequest], Awaitable[bytes]]

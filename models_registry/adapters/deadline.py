@@ -35,7 +35,7 @@ class Interruptible:
 class Deadline(Interruptible):
     error = TimeoutError
 
-    def __init__(self, clock: "Clock", seconds: float) -> None:
+    def __init__(self, clock: Clock, seconds: float) -> None:
         self._clock, self.seconds, self.due = clock, seconds, clock.now() + seconds
 
     def __enter__(self) -> Self:

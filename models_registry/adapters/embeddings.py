@@ -25,7 +25,7 @@ class Embeddings(Struct):
 def embedding_in(body: bytes, transcript: Transcript) -> list[float]:
     try:
         reply = msgspec.json.decode(body, type=Embeddings)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ProviderError("bad_reply") from None
     if reply.usage and reply.usage.prompt_tokens:
         transcript.usage = Usage(reply.usage.prompt_tokens)

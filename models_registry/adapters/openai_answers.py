@@ -68,7 +68,7 @@ decode_usage = msgspec.json.Decoder(WireUsage | None, strict=False).decode
 def read(data: bytes, transcript: Transcript) -> Answer:
     try:
         answer = decode_answer(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         # JSON allows half of a surrogate pair, as when an emoji is split between chunks. msgspec does not.
         if SURROGATE.search(data):
             return read(SURROGATE.sub(rb"\\ufffd", data), transcript)

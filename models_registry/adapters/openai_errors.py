@@ -38,7 +38,7 @@ BY_TYPE = {
 def from_response(status: int, body: bytes) -> ProviderError:
     try:
         document = msgspec.json.decode(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         document = None
     match document:
         case {"error": error} | [{"error": error}, *_]:

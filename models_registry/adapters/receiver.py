@@ -115,7 +115,7 @@ class Receiver(asyncio.Protocol):
         before = len(self._unread)
         try:
             self._parser.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+        except httptools.HttpParserError, httptools.HttpParserUpgrade:
             self._give_up()
         self._since_body = 0 if len(self._unread) > before else self._since_body + len(data)
         if self._since_body > MAX_HEAD_BYTES:

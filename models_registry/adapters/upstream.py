@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import Self, TypeVar
+from typing import Self
 
 import aiohttp
 import msgspec
@@ -29,7 +29,6 @@ LINGER_SECONDS = 0.1
 WAIT_HINTS = ("retry-after", "retry-after-ms")
 SHORTEST_SECRET = 8  # local servers take placeholders such as "x", which are part of any text
 
-Result = TypeVar("Result")
 Forward = Callable[[bytes], Awaitable[None]]
 
 
@@ -91,7 +90,7 @@ class Upstream:
     async def _fetch(self, endpoint: Endpoint, request: HttpRequest) -> bytes:
         return await self._send(endpoint, request, LISTING_SECONDS, read_whole)
 
-    async def _send(
+    async def _send[Result](
         self,
         endpoint: Endpoint,
         request: HttpRequest,
@@ -110,11 +109,11 @@ class Upstream:
                     body = await read_whole(response, deadline)
                 finally:
                     release(connection, response)
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL):
+        except aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL:
             raise ProviderError("unreachable") from None
         except TimeoutError:
             raise ProviderError("timeout") from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
+        except aiohttp.ClientError, aiohttp.http.HttpProcessingError:
             raise ProviderError("cut_off") from None
         if len(endpoint.api_key) >= SHORTEST_SECRET:
             body = body.replace(endpoint.api_key.encode(), b"[the provider's key]")

@@ -16,11 +16,9 @@ SLIPS = (
     (r"", r"[“”„‘’]", 'a quotation mark is curly; use a straight one (")'),
     (r"", r"[^\S \t\r\n]", "a space is not a plain one; type it again"),
 )
-LAST_COMMA = "a comma comes before the closing bracket"
 JSON_SLIPS = (
     *SLIPS,
-    (r",\s*\Z", r"[\]}]", LAST_COMMA),
-    (r"", r",\s*[\]}]", LAST_COMMA),  # from Python 3.13, the parser stops at the comma
+    (r"", r",\s*[\]}]", "a comma comes before the closing bracket"),
     (r"", r"//|/\*|#", "it cannot have comments"),
     (r"", r"'", "text needs double quotation marks"),
 )
@@ -67,7 +65,7 @@ def json_in(text: str, decoder: json.JSONDecoder = DECODER) -> Any:
         raise NotJson(f"{cause}, at {shown(rest) if rest.strip() else 'the end'}", error.lineno) from None
     except RecursionError:
         raise NotJson("it is nested too deeply") from None
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise NotJson("a number has too many digits") from None
 
 

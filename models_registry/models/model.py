@@ -20,13 +20,13 @@ ENABLED = models.Q(enabled_at__isnull=False)
 UNPRICED = models.Q(usd_per_mtok_in=None) | models.Q(usd_per_mtok_out=None)
 
 
-def price_field(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
+def price_field(label: str) -> models.DecimalField[Decimal | None, Decimal | None]:
     return models.DecimalField(
         label, max_digits=11, decimal_places=6, null=True, blank=True, validators=validators.PRICE_RANGE
     )
 
 
-def tier_field() -> "models.PositiveSmallIntegerField[int, int]":
+def tier_field() -> models.PositiveSmallIntegerField[int, int]:
     return models.PositiveSmallIntegerField(
         default=priors.MIDDLE_TIER, validators=[MinValueValidator(1), MaxValueValidator(5)]
     )

@@ -41,7 +41,7 @@ class Score(models.Model):
         return f"{self.family} on {self.task_class} ({self.source})"
 
     @classmethod
-    def relevant(cls) -> "models.QuerySet[Score]":
+    def relevant(cls) -> models.QuerySet[Score]:
         """Published figures of models that are not in the registry would only be in the way."""
         strangers = ~models.Q(family__in=Model.objects.values("family"))
         return cls.objects.exclude(strangers, source=cls.Source.PUBLISHED)

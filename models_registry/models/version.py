@@ -43,7 +43,7 @@ class Version(models.Model):
         cls.objects.bulk_create(new, ignore_conflicts=True)
 
     @classmethod
-    def changes(cls) -> "models.QuerySet[Version]":
+    def changes(cls) -> models.QuerySet[Version]:
         """All but the first that was seen of each model."""
         earlier = cls.objects.filter(model=models.OuterRef("model"), pk__lt=models.OuterRef("pk"))
         return cls.objects.filter(models.Exists(earlier))

@@ -18,7 +18,7 @@ NICENESS = 10
 BEAT_SECONDS = 1
 
 
-def tallies(terms: bytes, batches: Iterator[list[str]]) -> Generator[Tally, None, None]:
+def tallies(terms: bytes, batches: Iterator[list[str]]) -> Generator[Tally]:
     """Each batch's tally as it is ready, and an empty one for each second in which none was."""
     processes = min(os.cpu_count() or 1, MOST_PROCESSES)
     # The caller has threads, so it must not fork.

@@ -28,7 +28,7 @@ class Sums(Struct):
     quality_before: float = 0
     quality_after: float = 0
 
-    def add(self, other: "Sums") -> None:
+    def add(self, other: Sums) -> None:
         self.calls += other.calls
         self.example = max(self.example, other.example)
         self.hits += other.hits

@@ -15,7 +15,9 @@ from routing.models import Capture, CapturedCall
 def samplings() -> dict[str, Sampling]:
     """By agent, for a gateway."""
     return {
-        each.agent: Sampling(each.sample_percent, salted_hmac("capture", each.agent).hexdigest())
+        each.agent: Sampling(
+            each.sample_percent, salted_hmac("capture", each.agent, algorithm="sha1").hexdigest()
+        )
         for each in Capture.objects.filter(enabled=True)
     }
 

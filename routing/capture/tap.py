@@ -73,7 +73,7 @@ Keep = Callable[[Overheard], None]
 class Tap:
     """A call that is handed over once it has been answered."""
 
-    def __init__(self, call: "Call | Tap", chat: Chat, conversation: str, keep: Keep) -> None:
+    def __init__(self, call: Call | Tap, chat: Chat, conversation: str, keep: Keep) -> None:
         self.record: Record = call.record
         self._call, self._chat, self._conversation, self._keep = call, chat, conversation, keep
 

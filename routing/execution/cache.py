@@ -154,7 +154,7 @@ class Cache:
         try:
             body = answer.reply or openai_forms.whole(bytes(self._frames) + body, final.usage)
             choices = openai_answers.choices_in(body)
-        except (ValueError, ProviderError):
+        except ValueError, ProviderError:
             return
         # A limit that the caller did not set may not be the same next time.
         endings = (*ENDINGS, "length") if final.output_limit == self._chat.output_limit else ENDINGS

@@ -39,7 +39,7 @@ class Chat(Struct):
     surcharge: Surcharge | None = None
 
     @classmethod
-    def read(cls, body: ChatBody, size: int, origin: Origin | None = None) -> "Chat":
+    def read(cls, body: ChatBody, size: int, origin: Origin | None = None) -> Chat:
         """Raises `msgspec.ValidationError`, which names the field."""
         known = msgspec.convert(body, Known)
         if known.max_tokens and known.max_completion_tokens:  # a server may obey either
@@ -114,13 +114,13 @@ class Chat(Struct):
         functions = (tool for tool in self.body.get("tools") or () if is_function(tool))
         return any(map(tool_marker, functions))
 
-    def within(self, max_output: int | None) -> "Chat":
+    def within(self, max_output: int | None) -> Chat:
         """The same request, with no higher an output limit than a model accepts."""
         if not (self.output_limit and max_output and self.output_limit > max_output):
             return self
         return self.limited_to(max_output)
 
-    def limited_to(self, limit: int) -> "Chat":
+    def limited_to(self, limit: int) -> Chat:
         """Always as `max_tokens` too, since some servers ignore the newer name."""
         newer = {"max_completion_tokens": limit} if self.body.get("max_completion_tokens") else {}
         return replace(self, body=self.body | newer | {"max_tokens": limit}, output_limit=limit)

@@ -86,7 +86,7 @@ def is_sound(name: Any, arguments: Any, request: ChatBody) -> bool:
 def parsed(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return NOT_JSON
 
 

@@ -34,7 +34,7 @@ class Claim(Struct):
     admitted_at: float = 0
 
     @classmethod
-    def of(cls, decision_id: str, key: str, at: float, budgets: dict[str, Budget]) -> "Claim":
+    def of(cls, decision_id: str, key: str, at: float, budgets: dict[str, Budget]) -> Claim:
         day = day_of(int(at // 86_400))
         return cls(decision_id, key, day, *limits_on(key, budgets.get(key), budgets.get(WORKSPACE), day))
 

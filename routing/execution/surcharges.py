@@ -31,14 +31,14 @@ class Surcharge(Struct, frozen=True):
     fast: bool = False
 
     @classmethod
-    def asked_by(cls, body: Document) -> "Surcharge | None":
+    def asked_by(cls, body: Document) -> Surcharge | None:
         kinds = [str(tool.get("type")) for tool in body.get("tools") or () if isinstance(tool, dict)]
         searches = body.get("web_search_options") is not None or body.get("plugins")
         fee = TOOL_FEE if searches or any(kind.startswith(PAID_TOOLS) for kind in kinds) else 0
         factor, fast = TIER_FACTORS.get(str(body.get("service_tier"))), body.get("speed") == "fast"
         return cls(factor or 1, fee, fast) if factor or fee or fast else None
 
-    def on(self, model: Model, origin: Origin | None, moved: bool) -> "Surcharge | None":
+    def on(self, model: Model, origin: Origin | None, moved: bool) -> Surcharge | None:
         """None if what is asked for does not reach this model, or it is free."""
         reaches = origin.protocol not in model.lacks if origin else not model.lacks >= {"chat", "responses"}
         if not (reaches and model.prices and model.prices.cost(1, 1)):

@@ -36,13 +36,13 @@ class Period:
     zone: tzinfo = UTC
 
     @classmethod
-    def of(cls, since: date | None = None, until: date | None = None) -> "Period":
+    def of(cls, since: date | None = None, until: date | None = None) -> Period:
         """In the workspace's time zone. By default, the last 30 days."""
         zone = RoutingSettings.load().options.zone
         return cls.ending(until or datetime.now(zone).date(), since, zone)
 
     @classmethod
-    def ending(cls, until: date, since: date | None, zone: tzinfo) -> "Period":
+    def ending(cls, until: date, since: date | None, zone: tzinfo) -> Period:
         return cls(since or date.fromordinal(max(until.toordinal() - DEFAULT_DAYS + 1, 1)), until, zone)
 
     @property
@@ -50,7 +50,7 @@ class Period:
         return (self.until - self.since).days + 1
 
     @property
-    def ever(self) -> "Period":
+    def ever(self) -> Period:
         return Period(date(2000, 1, 1), datetime.now(self.zone).date(), self.zone)
 
     @property

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import log
-from typing import Any, TypeVar
+from typing import Any
 
 from routing.ledger.measures import Measures, Place
 from routing.ledger.models import CUTS, DAY, EVERY_DIMENSION, QUARTER_HOUR, ModelDay, ObservedDay, Total
@@ -11,8 +11,6 @@ from routing.ledger.record import Attempt, Record
 from routing.ledger.sql import add_up
 
 START_UP_TOKENS = 50  # the wait for the first token is about that for this many more
-
-Group = TypeVar("Group")
 
 
 def add_totals(items: Iterable[tuple[float, Place, Measures]]) -> None:
@@ -73,7 +71,7 @@ def add_observations(records: Iterable[Record]) -> None:
     add_up(ObservedDay, ("start", "mechanism", "model", "instead"), sums, summed(moves))
 
 
-def summed(groups: dict[Group, list[Any]]) -> dict[Group, Sequence[int]]:
+def summed[Group](groups: dict[Group, list[Any]]) -> dict[Group, Sequence[int]]:
     return {group: list(map(sum, zip(*rows, strict=True))) for group, rows in groups.items()}
 
 

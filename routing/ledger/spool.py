@@ -30,7 +30,7 @@ encode = msgspec.json.Encoder().encode
 
 
 class Segment:
-    def __init__(self, directory: Path, behind: set["Segment"]) -> None:
+    def __init__(self, directory: Path, behind: set[Segment]) -> None:
         # Locked before it gets its name, so that the writer never takes it for a dead process's.
         draft = directory / f"{uuid.uuid4().hex}.new"
         self._file = draft.open("ab", buffering=0)

@@ -18,7 +18,7 @@ class Waterfall(NamedTuple):
     spend: Pico
 
     @classmethod
-    def of(cls, sums: Sums) -> "Waterfall":
+    def of(cls, sums: Sums) -> Waterfall:
         others = -sums["cache_saving"], sums["escalation_cost"], sums["failure_cost"], sums["classifier_cost"]
         reference, saving = sums["reference_cost"], sums["saving"]
         return cls(reference, -saving - sum(others), *others, reference - saving)

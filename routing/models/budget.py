@@ -9,7 +9,7 @@ from models_registry.validators import one_line
 from routing.scoring import snapshot
 
 
-def dollars_field(label: str) -> "models.DecimalField[Decimal | None, Decimal | None]":
+def dollars_field(label: str) -> models.DecimalField[Decimal | None, Decimal | None]:
     return models.DecimalField(
         label, max_digits=12, decimal_places=6, null=True, blank=True, validators=[MinValueValidator(0)]
     )

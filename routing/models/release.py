@@ -42,7 +42,7 @@ class Release(models.Model):
         return f"release of the agent {self.agent}"
 
     @classmethod
-    def current(cls) -> models.QuerySet["Release"]:
+    def current(cls) -> models.QuerySet[Release]:
         return cls.objects.filter(end="")
 
     @property

@@ -22,7 +22,7 @@ class RoutingSettings(models.Model):
         return "settings"
 
     @classmethod
-    def load(cls) -> "RoutingSettings":
+    def load(cls) -> RoutingSettings:
         return cls.objects.first() or cls(pk=1)
 
     @property

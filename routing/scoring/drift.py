@@ -17,7 +17,7 @@ class Count(NamedTuple):
     tasks: int
 
     @classmethod
-    def total(cls, counts: Iterable["Count"]) -> "Count":
+    def total(cls, counts: Iterable[Count]) -> Count:
         each = list(counts)
         return cls(sum(count.passes for count in each), sum(count.tasks for count in each))
 

@@ -103,7 +103,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
         seen = self.unbroken_prefix(now)
         return seen + self.marked_afresh(seen)
 
-    def had_the_router_been_on(self) -> "Request":
+    def had_the_router_been_on(self) -> Request:
         """In shadow, earlier turns and tool calls went to other models than they would have."""
         turns = tuple(replace(turn, model=turn.shadow_model or turn.model) for turn in self.turns)
         return replace(self, turns=turns, tool_loop_model=None)

@@ -172,7 +172,7 @@ class Snapshot(Struct, frozen=True, dict=True):
         return {}
 
     @cached_property
-    def with_only(self) -> Callable[[str], "Snapshot"]:
+    def with_only(self) -> Callable[[str], Snapshot]:
         """The same with just one of its models. Each is made once, so that it keeps its lineups."""
         whole = replace(self)  # a copy, or each would keep the other alive
         return cache(lambda model_id: replace(whole, models={model_id: whole.models[model_id]}))

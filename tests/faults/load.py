@@ -124,7 +124,7 @@ class Load:
                     connection.request("POST", PATH, body, bearer(key.secret))
                     response = connection.getresponse()
                     decision, outcome = response.getheader("x-pointsman-decision"), outcome_of(response)
-                except (OSError, http.client.HTTPException):
+                except OSError, http.client.HTTPException:
                     connection.close()
                     outcome = "cut"
                 self.results[key].append(Result(outcome, decision, time.monotonic() - began))

@@ -52,7 +52,7 @@ async def serving(*replies, tls=None, hangs_up=False):
                     break
             else:
                 await reader.read()
-        except (asyncio.IncompleteReadError, OSError):
+        except asyncio.IncompleteReadError, OSError:
             pass
         finally:
             writer.close()

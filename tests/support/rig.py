@@ -74,8 +74,8 @@ class Rig:
         self._tending = asyncio.create_task(tend_cache(lambda: self._controls, self.services.shelf))
 
     async def _stop(self):
-        while self._tending.cancel():  # on Python 3.11, Redis's time-outs can swallow a cancellation
-            await asyncio.wait([self._tending], timeout=0.05)
+        self._tending.cancel()
+        await asyncio.wait([self._tending])
         await self.services.upstream.__aexit__()
 
     def close(self):

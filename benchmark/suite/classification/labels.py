@@ -3,20 +3,17 @@
 import json
 from collections.abc import Callable, Collection, Mapping
 from random import Random
-from typing import TypeVar
 
 from benchmark.grading.checks import Choice, JsonFields
 from benchmark.suite.business import paragraphs
 from benchmark.suite.example import Example, Level
-
-Case = TypeVar("Case")
 
 
 def defined(labels: Mapping[str, str]) -> str:
     return "\n".join(f"- {label}: {meaning}" for label, meaning in labels.items())
 
 
-def balanced(
+def balanced[Case](
     rng: Random, labels: Collection[str], draw: Callable[[], Case], judge: Callable[[Case], str]
 ) -> Case:
     """A case whose label is as likely to be any one as another, however rarely the rules give it."""

@@ -1,8 +1,7 @@
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from pydantic import Field, WithJsonSchema
-from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no other
 
 Usd = Annotated[Decimal, WithJsonSchema({"type": "number"})]
 

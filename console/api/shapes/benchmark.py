@@ -1,7 +1,5 @@
 from datetime import date, datetime
-from typing import Annotated
-
-from typing_extensions import TypedDict
+from typing import Annotated, TypedDict
 
 from benchmark.results.review import State
 from benchmark.runs.order import Plan

@@ -1,7 +1,5 @@
 from datetime import datetime
-from typing import Annotated
-
-from typing_extensions import TypedDict
+from typing import Annotated, TypedDict
 
 from console.api.shapes.base import Usd, about
 from models_registry.health import State

@@ -1,7 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Literal
-
-from typing_extensions import TypedDict
+from typing import Annotated, Literal, TypedDict
 
 from console.api.shapes.base import Usd, about
 from models_registry.adapters.base import Failure
@@ -106,7 +104,7 @@ class Decision(Choice):
     adjusted_choice: Annotated[str | None, about("What observed penalties would have chosen.")]
     gates: Annotated[dict[str, int], about("How many models each check and gate removed.")]
     candidates: list[Candidate]
-    shadow: Annotated["Decision | None", about("In shadow mode, the decision that `on` would have made.")]
+    shadow: Annotated[Decision | None, about("In shadow mode, the decision that `on` would have made.")]
 
 
 class Checked(Call, Decision):

@@ -1,7 +1,5 @@
 from datetime import date
-from typing import Annotated, Literal
-
-from typing_extensions import TypedDict
+from typing import Annotated, Literal, TypedDict
 
 from console.api.shapes.base import Usd, about
 from console.api.shapes.decisions import Brief, Executed

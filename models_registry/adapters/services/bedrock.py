@@ -91,7 +91,7 @@ def signature(endpoint: Endpoint, request: HttpRequest) -> dict[str, str]:
         if found is None:
             raise ProviderError("denied")
         credentials = found.get_frozen_credentials()
-    except (BotoCoreError, ClientError):
+    except BotoCoreError, ClientError:
         raise ProviderError("denied") from None
     draft = AWSRequest("GET" if request.body is None else "POST", request.url, request.headers, request.body)
     SigV4Auth(credentials, "bedrock", endpoint.region).add_auth(draft)

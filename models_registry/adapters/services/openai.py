@@ -75,7 +75,7 @@ class OpenAILike:
 def day_of(moment: Any) -> date | None:
     try:
         return date.fromisoformat(moment[:10])
-    except (TypeError, ValueError, KeyError):
+    except TypeError, ValueError, KeyError:
         return None
 
 

@@ -86,7 +86,7 @@ class ChatWire:
             return bare
         return call
 
-    def decoder(self, answer: Answer) -> "ChatDecoder":
+    def decoder(self, answer: Answer) -> ChatDecoder:
         return ChatDecoder(answer)
 
 
