@@ -21,6 +21,11 @@ from console.lifespan import live, running
 from console.threads import Threads
 from routing.execution.meter import MemoryMeter, Meter, Spend
 from routing.execution.store import MemoryShelf, MemoryStore, Shelf, Store
+lazy from console import reported_spend
+lazy from console.feed import Feed
+lazy from console.keeper import Keeper
+lazy from routing.execution import redis_meter, redis_store
+lazy from routing.ledger import queries, writer
 
 
 class Application:
@@ -47,10 +52,6 @@ class Application:
 
     @asynccontextmanager
     async def _life(self) -> AsyncIterator[None]:
-        from console import reported_spend  # these need Django to be set up
-        from console.feed import Feed
-        from console.keeper import Keeper
-
         with closing(await asyncio.to_thread(Feed)) as feed, closing(Keeper()) as keeper:
             self._meter, store, shelf = await state()
             async with running(
@@ -69,16 +70,12 @@ class Application:
 async def state() -> tuple[Meter, Store, Shelf]:
     if not settings.REDIS_URL:
         return MemoryMeter(*await asyncio.to_thread(spend_so_far)), MemoryStore(), MemoryShelf()
-    from routing.execution import redis_meter, redis_store  # slow to import, and mostly not needed
-
     client = redis_store.connect(settings.REDIS_URL)
     return redis_meter.RedisMeter(client), redis_store.RedisStore(client), redis_store.RedisShelf(client)
 
 
 def spend_so_far() -> tuple[Spend, Spend]:
     """With whatever the last process left in the spool."""
-    from routing.ledger import queries, writer
-
     writer.Writer(settings.SPOOL_DIR).drain()
     today = datetime.now(UTC).date()
     return queries.spend(today), queries.spend(today, "reported_cost")

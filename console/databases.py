@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+lazy from psycopg import ProgrammingError, conninfo
 
 SQLITE_FILE = "pointsman.sqlite3"
 MOVED_FILE = f"{SQLITE_FILE}.moved"
@@ -45,8 +46,6 @@ def sqlite(path: Path) -> dict[str, Any]:
 
 
 def postgres(url: str) -> dict[str, Any]:
-    from psycopg import ProgrammingError, conninfo  # slow to import, and mostly not needed
-
     given: dict[str, Any] = {}
     if re.fullmatch(r"postgres(ql)?://([^@/]*@)?[^@/?]*(/[^@?]*)?(\?.*)?", url):
         with suppress(ProgrammingError, UnicodeError):

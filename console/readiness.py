@@ -15,6 +15,7 @@ from types import FrameType
 
 import msgspec
 from django.db import Error, connection
+lazy import redis
 
 from console.gateway.exchange import Exchange
 
@@ -77,8 +78,6 @@ def database_answers() -> bool:
 
 
 def redis_trouble(url: str) -> str | None:
-    import redis  # slow to import, and mostly not needed
-
     try:
         with redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as client:
             client.ping()

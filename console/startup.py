@@ -4,6 +4,7 @@ import atexit
 import gc
 
 import django
+lazy from django.db import connections
 
 
 def load_django() -> None:
@@ -14,6 +15,4 @@ def load_django() -> None:
     finally:
         gc.freeze()
         gc.enable()
-    from django.db import connections
-
     atexit.register(connections.close_all)  # frozen with the rest, they would never be closed

@@ -7,7 +7,10 @@ import threading
 from contextlib import nullcontext
 from typing import Any
 
+lazy from celery.beat import Scheduler, Service
+
 from console import children, locks
+lazy from console.celery import app, backtesting, leaving, working
 
 THREADS = 6  # one is taken by the run for as long as it lasts, and others by checks of providers that hang
 
@@ -19,10 +22,6 @@ def is_running() -> bool:
 
 def main(roles: list[str]) -> None:
     children.begin()
-    from celery.beat import Scheduler, Service
-
-    from console.celery import app, backtesting, leaving, working
-
     services: list[Any] = [Service(app, scheduler_cls=Scheduler)] if "scheduler" in roles else []
     if "worker" in roles:
         alone: dict[str, Any] = dict.fromkeys(("without_heartbeat", "without_mingle", "without_gossip"), True)

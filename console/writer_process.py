@@ -4,15 +4,13 @@ import gc
 import logging
 import select
 import sys
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import OperationalError, connection
 
 from console import children
-
-if TYPE_CHECKING:
-    from routing.ledger.writer import Writer
+lazy from routing.ledger.sharing import SharingWriter
+lazy from routing.ledger.writer import Writer
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +36,8 @@ def main() -> None:
 
 
 def new_writer() -> Writer:
-    from routing.ledger.writer import Writer  # it needs Django to be set up
-
     if not settings.REDIS_URL:
         return Writer(settings.SPOOL_DIR)
-    from routing.ledger.sharing import SharingWriter  # slow to import, and mostly not needed
-
     return SharingWriter(settings.SPOOL_DIR, settings.REDIS_URL)
 
 

@@ -1,10 +1,8 @@
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from django.db import models
 
-if TYPE_CHECKING:
-    from benchmark.tasks.spec import TaskSpec
+lazy from benchmark.tasks.spec import TaskSpec
 
 
 class TaskSet(models.TextChoices):
@@ -60,6 +58,4 @@ class Task(models.Model):
 
     @cached_property
     def spec(self) -> TaskSpec:
-        from benchmark.tasks.spec import TaskSpec  # it brings the graders, which most commands do not need
-
         return TaskSpec.model_validate_json(self.document)

@@ -19,6 +19,7 @@ from models_registry.files.syntax import NotJson, json_in
 from models_registry.files.text import BOM, Unreadable, text_of
 from models_registry.spreadsheet import guarded
 from models_registry.words import counted
+lazy from benchmark.tasks import workbook
 
 MAX_BYTES = 64 * 2**20
 MOST_TASKS = 200_000
@@ -71,8 +72,6 @@ def entries_in(raw: bytes, defaults: Mapping[str, str], notes: list[str]) -> Ent
     if raw.startswith(OLD_OFFICE):
         raise Unreadable("This is an .xls workbook, or one with a password. Save it as .xlsx without one.")
     if raw.startswith(ZIP):
-        from benchmark.tasks import workbook  # slow to import, and mostly not needed
-
         return workbook.tasks(raw, MAX_BYTES, defaults, notes)
     text = with_newlines(text_of(raw, notes))
     return json_tasks(text, defaults) if JSON_START.match(text) else delimited.tasks(text, defaults, notes)

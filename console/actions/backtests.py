@@ -16,14 +16,13 @@ from routing.backtest.comparison import Terms
 from routing.ledger.queries import DEFAULT_DAYS
 from routing.policies.models import Policy
 from routing.scoring.snapshot import Snapshot
+lazy from console.celery import queue_backtests
 
 KEPT = 50
 
 
 def start(actor: str, draft: Draft, days: int = DEFAULT_DAYS, typed: str = "") -> Backtest:
     """The draft is really made and then rolled back, so it is refused for whatever saving it would be."""
-    from console.celery import queue_backtests  # slow to import, and only needed here
-
     with changes.writing():
         saved, logged = snapshot.build(), Change.objects.values_list("pk", flat=True).first() or 0
         draft.apply(actor)

@@ -17,6 +17,7 @@ from routing.ledger.record import Record
 from routing.models import RoutingSettings
 from routing.scoring import decide
 from routing.scoring.snapshot import Snapshot
+lazy from console.actions.remeasuring import stop_if_over_the_cap
 
 
 def change_settings(actor: str, patch: dict[str, Any], version: str | None = None) -> RoutingSettings:
@@ -25,8 +26,6 @@ def change_settings(actor: str, patch: dict[str, Any], version: str | None = Non
         settings.document = settings.options.patched(patch).model_dump()
         changes.save(actor, settings, version)
         if "remeasure" in patch:
-            from console.actions.remeasuring import stop_if_over_the_cap  # slow to import
-
             transaction.on_commit(stop_if_over_the_cap)
     return settings
 

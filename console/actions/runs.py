@@ -8,11 +8,10 @@ from benchmark.runs import lifecycle
 from benchmark.runs.estimate import Estimate
 from console.accounts import changes
 from models_registry.money import to_usd
+lazy from console.celery import queue
 
 
 def start(actor: str, estimate: Estimate) -> Run:
-    from console.celery import queue  # slow to import, and only needed here
-
     if estimate.refusal:
         raise ValidationError(estimate.refusal)
     order = estimate.order

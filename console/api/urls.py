@@ -9,6 +9,8 @@ from console.api.access import needs_a_readers_key
 from console.api.bodies import body_of
 from console.gateway import parsing
 from console.gateway.errors import GatewayError
+lazy from console.api.mcp.transport import answer
+lazy from console.api.metrics import scrape
 
 
 @require_safe
@@ -25,16 +27,12 @@ def mcp(request: HttpRequest) -> HttpResponse:
     except GatewayError as error:
         if error.code != "invalid_json":  # JSON-RPC has its own answer to that
             raise
-    from console.api.mcp.transport import answer  # large and slow to import, and mostly not needed
-
     return answer(request)
 
 
 @needs_a_readers_key
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
-    from console.api.metrics import scrape  # mostly not needed
-
     return scrape(request)
 
 

@@ -1,4 +1,4 @@
-"""The `pointsman` command. Each command imports what it needs once Django is ready, so `--help` is quick."""
+"""The `pointsman` command. Its imports are lazy, as models need Django set up and `--help` does not."""
 
 import sys
 

@@ -1,8 +1,11 @@
 import sys
 
 import click
+lazy from axes.utils import reset
 
 from console.cli.base import prepared
+lazy from console.accounts.models import ApiKey, User
+lazy from console.actions import accounts
 
 password_stdin = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 
@@ -19,9 +22,6 @@ def user() -> None:
 def add_user(email: str, role: str, password_stdin: bool) -> None:
     """Add a user."""
     with prepared() as actor:
-        from console.accounts.models import User
-        from console.actions import accounts
-
         accounts.add_user(actor, User(email=email, role=role), read_password(password_stdin))
     click.echo(f"Added {email} as {role}.")
 
@@ -32,11 +32,6 @@ def add_user(email: str, role: str, password_stdin: bool) -> None:
 def set_password(email: str, password_stdin: bool) -> None:
     """Set a user's password, and lift any lock-out."""
     with prepared() as actor:
-        from axes.utils import reset
-
-        from console.accounts.models import User
-        from console.actions import accounts
-
         found = User.objects.filter(email=email.lower()).first()
         if found is None:
             raise click.ClickException(f"No user has the email {email}.")
@@ -67,9 +62,6 @@ def key() -> None:
 def create_key(**fields: str) -> None:
     """Create a key and print it. It is never shown again."""
     with prepared() as actor:
-        from console.accounts.models import ApiKey
-        from console.actions import accounts
-
         click.echo(accounts.create_key(actor, ApiKey(**fields)))
 
 
@@ -77,8 +69,6 @@ def create_key(**fields: str) -> None:
 def list_keys() -> None:
     """List the keys in use: prefix, role and name."""
     with prepared():
-        from console.accounts.models import ApiKey
-
         for each in ApiKey.objects.filter(revoked_at=None):
             click.echo(f"{each.prefix}\t{each.role}\t{each.name}")
 
@@ -88,9 +78,6 @@ def list_keys() -> None:
 def revoke_key(name_or_prefix: str) -> None:
     """Revoke a key."""
     with prepared() as actor:
-        from console.accounts.models import ApiKey
-        from console.actions import accounts
-
         found = [k for k in ApiKey.objects.filter(revoked_at=None) if name_or_prefix in (k.name, k.prefix)]
         if len(found) != 1:
             raise click.ClickException(

@@ -9,17 +9,22 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from io import BufferedReader
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, cast
 
 import click
+lazy from django.conf import settings
 
 from console.cli.base import migrate, one_line_failures, prepared, set_up
 from console.cli.files import file_argument
 from console.cli.serve import warn_of
 from models_registry.words import counted
-
-if TYPE_CHECKING:
-    from console.backup.archive import Archive
+lazy from console import home, keys, locks
+lazy from console.backup import restoring
+lazy from console.backup.archive import Archive
+lazy from console.backup.dumping import dump
+lazy from console.databases import MOVED_FILE, SQLITE_FILE
+lazy from routing.ledger import spools
+lazy from routing.ledger.writer import Writer
 
 
 @click.command()
@@ -27,12 +32,6 @@ if TYPE_CHECKING:
 def backup(file: str) -> None:
     """Write the database and its keys to a new FILE, or with - to standard output."""
     with prepared(), standard_output() if file == "-" else new_file(Path(file)) as output:
-        from django.conf import settings
-
-        from console.backup.dumping import dump
-        from routing.ledger import spools
-        from routing.ledger.writer import Writer
-
         Writer(settings.SPOOL_DIR).drain()
         warn_of(spools.unheard(settings.SPOOL_DIR))
         counts = dump(output)
@@ -72,9 +71,6 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
 def restore(file: IO[bytes]) -> None:
     """Load the backup in FILE, or with - on standard input, into a database that has no data."""
     with one_line_failures():
-        from console import home, keys
-        from console.backup.archive import Archive
-
         archive = Archive(file)
         keys.install(archive.manifest.keys, home.prepare())
         set_up()
@@ -87,11 +83,6 @@ def restore(file: IO[bytes]) -> None:
 def move_to_postgres() -> None:
     """Copy this home's SQLite database to the one at DATABASE_URL, which must have no data."""
     with one_line_failures():
-        from django.conf import settings
-
-        from console.backup.archive import Archive
-        from console.databases import MOVED_FILE, SQLITE_FILE
-
         set_up()
         source, moved = settings.HOME / SQLITE_FILE, settings.HOME / MOVED_FILE
         if not settings.DATABASE_URL:
@@ -124,8 +115,6 @@ def backup_of_sqlite() -> Iterator[IO[bytes]]:
 
 @contextmanager
 def nothing_running() -> Iterator[None]:
-    from console import locks
-
     try:
         with locks.held(locks.SERVING), locks.held(locks.WORKING):
             yield
@@ -134,9 +123,6 @@ def nothing_running() -> Iterator[None]:
 
 
 def load(archive: Archive) -> Counter[str]:
-    from console import locks
-    from console.backup import restoring
-
     with locks.held(locks.MIGRATING, wait=True):
         counts = restoring.restore(archive)
     migrate()

@@ -6,6 +6,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
+lazy from django.conf import settings
+lazy from django.core.exceptions import ImproperlyConfigured, ValidationError
+lazy from django.core.management import call_command
+lazy from django.db import DatabaseError, connection
+lazy from django.db.migrations.executor import MigrationExecutor
+
+lazy from console import locks
+lazy from console.accounts import fingerprints
+lazy from console.actions import problems
+lazy from console.backup import occupancy
+lazy from console.startup import load_django
+lazy from routing.ledger.load import roll_up_if_missing
 
 
 @contextmanager
@@ -13,27 +25,18 @@ def prepared(settings_module: str = "console.settings") -> Iterator[str]:
     """Prepares the database, gives the actor for the change log, and turns failures into one line."""
     with one_line_failures():
         set_up(settings_module)
-        from console.accounts import fingerprints
-
         migrate()
         fingerprints.check()
         yield actor()
 
 
 def set_up(settings_module: str = "console.settings") -> None:
-    from console.startup import load_django
-
     os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
     load_django()
 
 
 @contextmanager
 def one_line_failures() -> Iterator[None]:
-    from django.core.exceptions import ImproperlyConfigured, ValidationError
-    from django.db import DatabaseError
-
-    from console.actions import problems
-
     os.umask(0o077)
     try:
         yield
@@ -44,15 +47,6 @@ def one_line_failures() -> Iterator[None]:
 
 
 def migrate() -> None:
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    from console import locks
-    from console.backup import occupancy
-    from routing.ledger.load import roll_up_if_missing
-
     with locks.held(locks.MIGRATING, wait=True):
         occupancy.refuse_another_programs()
         occupancy.refuse_to_leave_data_behind(settings.HOME)

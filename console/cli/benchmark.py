@@ -1,14 +1,18 @@
 """The commands that start and follow runs, and print league tables."""
 
 from decimal import Decimal, InvalidOperation
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import click
 
 from console.cli.base import prepared
-
-if TYPE_CHECKING:
-    from benchmark.runs.estimate import Estimate
+lazy from benchmark.replay import checks
+lazy from benchmark.replay.ordering import estimate_for
+lazy from benchmark.results.league import League
+lazy from benchmark.runs.estimate import Estimate, estimate
+lazy from benchmark.runs.ordering import order_for
+lazy from console.actions import runs
+lazy from console.cli import following, printing
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -55,9 +59,6 @@ def benchmark() -> None:
 def run(dry_run: bool, as_json: bool, **options: Any) -> None:
     """Start a run and wait for its end. Ctrl-C cancels it, and keeps what was measured."""
     with prepared() as actor:
-        from benchmark.runs.estimate import estimate
-        from benchmark.runs.ordering import order_for
-
         carry_out(actor, estimate(order_for(**options)), dry_run, as_json)
 
 
@@ -80,18 +81,12 @@ def run(dry_run: bool, as_json: bool, **options: Any) -> None:
 def replay(agent: str, checks_file: TextIO | None, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Replay AGENT's captured calls and golden set on other models, and wait for the verdicts."""
     with prepared() as actor:
-        from benchmark.replay import checks
-        from benchmark.replay.ordering import estimate_for
-
         its_checks = checks.from_text(checks_file.read()) if checks_file else checks.last_used(agent)
         given = {name: value for name, value in options.items() if value is not None}
         carry_out(actor, estimate_for(agent, checks=its_checks, **given), dry_run, as_json)
 
 
 def carry_out(actor: str, planned: Estimate, dry_run: bool, as_json: bool) -> None:
-    from console.actions import runs
-    from console.cli import following, printing
-
     if dry_run or not (as_json or planned.refusal):
         printing.show_estimate(planned, as_json)
     if dry_run and planned.refusal:
@@ -107,8 +102,6 @@ def carry_out(actor: str, planned: Estimate, dry_run: bool, as_json: bool) -> No
 def follow(number: int | None, as_json: bool) -> None:
     """Wait for run NUMBER, by default the latest, and print its report. With no server, it resumes here."""
     with prepared():
-        from console.cli import following
-
         following.follow(following.find(number), as_json)
 
 
@@ -117,9 +110,6 @@ def follow(number: int | None, as_json: bool) -> None:
 def cancel(number: int | None) -> None:
     """Cancel run NUMBER, by default the latest. What it measured is kept."""
     with prepared() as actor:
-        from console.actions import runs
-        from console.cli import following
-
         found = following.find(number)
         runs.cancel(actor, found)
         click.echo(f"Cancelled {found}.")
@@ -131,9 +121,6 @@ def cancel(number: int | None) -> None:
 def league(task_class: str | None, as_json: bool) -> None:
     """Print the league table of TASK_CLASS, or of every class."""
     with prepared():
-        from benchmark.results.league import League
-        from console.cli import printing
-
         tables = League().tables(task_class)
         if task_class and not tables:
             raise click.ClickException(f"There are no scores in a class “{task_class}”.")

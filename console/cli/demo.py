@@ -10,6 +10,9 @@ import click
 
 from console.cli import serve
 from console.cli.base import prepared
+lazy from console.demo import story, welcome
+lazy from console.demo.providers import Providers
+lazy from console.lifespan import calm_the_collector
 
 HOST = "127.0.0.1"
 FOREIGN = ("POINTSMAN_", "REDIS_URL", "DATABASE_URL", "CELERY_")
@@ -20,10 +23,6 @@ FOREIGN = ("POINTSMAN_", "REDIS_URL", "DATABASE_URL", "CELERY_")
 def demo(port: int) -> None:
     """Try it all on simulated providers, in a throw-away home."""
     with serve.listen(HOST, port) as listener, throw_away_home() as home, prepared("console.demo.settings"):
-        from console.demo import story, welcome
-        from console.demo.providers import Providers
-        from console.lifespan import calm_the_collector
-
         click.echo(f"Setting up in {home}, which is deleted at exit.")
         calm_the_collector()
         with Providers() as providers:

@@ -5,16 +5,22 @@ from pathlib import Path
 from typing import BinaryIO
 
 import click
+lazy import msgspec
 
 from console.cli.base import prepared
 from models_registry.words import counted, some
+lazy from console.actions import config as config_actions
+lazy from console.actions import evidence as evidence_actions
+lazy from console.actions import providers
+lazy from console.actions.problems import MAX_FILE_BYTES
+lazy from console.api.documents import encode
+lazy from models_registry.catalogue.store import DEFAULT_URL
+lazy from models_registry.models import Model, Provider
 
 file_argument = click.argument("file", type=click.File("rb"))
 
 
 def content(file: BinaryIO) -> bytes:
-    from console.actions.problems import MAX_FILE_BYTES
-
     return file.read(MAX_FILE_BYTES + 1)
 
 
@@ -30,9 +36,7 @@ def config() -> None:
 def apply_config(file: BinaryIO, dry_run: bool, prune: bool) -> None:
     """Change what FILE names, in one transaction, and print the difference."""
     with prepared() as actor:
-        from console.actions import config
-
-        changes, warnings = config.apply(actor, content(file), dry_run, prune)
+        changes, warnings = config_actions.apply(actor, content(file), dry_run, prune)
     for change in changes:
         click.echo(str(change))
         for name, before, after in change.differences():
@@ -52,9 +56,7 @@ def shown(value: object) -> str:
 def export_config() -> None:
     """Print the configuration, without its secrets."""
     with prepared():
-        from console.actions import config
-
-        click.echo(config.export(), nl=False)
+        click.echo(config_actions.export(), nl=False)
 
 
 @click.command()
@@ -62,9 +64,6 @@ def export_config() -> None:
 def discover(provider: str) -> None:
     """Join PROVIDER's live list of models with the catalogue."""
     with prepared() as actor:
-        from console.actions import providers
-        from models_registry.models import Provider
-
         found = Provider.objects.filter(name=provider).first()
         if found is None:
             raise click.ClickException(f"No provider is named “{provider}”.")
@@ -81,9 +80,6 @@ def catalogue() -> None:
 def refresh_catalogue(source: str | None) -> None:
     """Load LiteLLM's price file from SOURCE, a URL or a path. The default is its published address."""
     with prepared() as actor:
-        from console.actions import providers
-        from models_registry.catalogue.store import DEFAULT_URL
-
         if source is None or "://" in source:
             click.echo(providers.refresh_catalogue(actor, source or DEFAULT_URL))
             return
@@ -104,10 +100,7 @@ def evidence() -> None:
 def import_evidence(file: BinaryIO, published: bool) -> None:
     """Import the scores in FILE, all or none."""
     with prepared() as actor:
-        from console.actions import evidence
-        from models_registry.models import Model
-
-        scores = evidence.import_scores(actor, content(file), published)
+        scores = evidence_actions.import_scores(actor, content(file), published)
         click.echo(f"Imported {counted(len(scores), 'score')}.")
         if unknown := {score.family for score in scores} - set(
             Model.objects.values_list("family", flat=True)
@@ -120,12 +113,7 @@ def import_evidence(file: BinaryIO, published: bool) -> None:
 def export_evidence(published: bool) -> None:
     """Print the scores as an evidence file."""
     with prepared():
-        import msgspec
-
-        from console.actions import evidence
-        from console.api.documents import encode
-
-        click.echo(msgspec.json.format(encode(evidence.export_scores(published))))
+        click.echo(msgspec.json.format(encode(evidence_actions.export_scores(published))))
 
 
 COMMANDS = [config, discover, catalogue, evidence]

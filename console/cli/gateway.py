@@ -13,6 +13,14 @@ import click
 from console import home
 from console.cli.base import prepared
 from console.cli.serve import listen, run
+lazy from console.actions import gateways
+lazy from console.detached.follower import Follower
+lazy from console.detached.link import HttpLink
+lazy from console.detached.messages import Trouble
+lazy from console.detached.server import Detached
+lazy from console.detached.signing import Verifier
+lazy from console.fleet.models import DetachedGateway
+lazy from models_registry.proxies import LOOPBACK
 
 ADDRESS = r"(https?)://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?"
 
@@ -31,12 +39,6 @@ def gateway(context: click.Context, url: str | None, host: str, port: int, allow
     """
     if context.invoked_subcommand:
         return
-    from console.detached.follower import Follower
-    from console.detached.link import HttpLink
-    from console.detached.messages import Trouble
-    from console.detached.server import Detached
-    from console.detached.signing import Verifier
-
     url = console_address(url, allow_http)
     token = setting("POINTSMAN_GATEWAY_TOKEN", "pmg_[0-9a-f]{48}")
     verifier = Verifier(setting("POINTSMAN_CONSOLE_KEY", "[0-9a-f]{64}"), token)
@@ -56,8 +58,6 @@ def gateway(context: click.Context, url: str | None, host: str, port: int, allow
 
 
 def console_address(url: str | None, allow_http: bool) -> str:
-    from models_registry.proxies import LOOPBACK
-
     if not (found := re.fullmatch(ADDRESS, (url or "").rstrip("/"))):
         raise click.ClickException("Give the console's address, as in --console https://router.example.com")
     if found[1] == "http" and found[2].strip("[]") not in LOOPBACK and not allow_http:
@@ -94,9 +94,6 @@ def own_folder() -> Iterator[Path]:
 def add_gateway(name: str) -> None:
     """Register a gateway and print its environment. The token is never shown again."""
     with prepared() as actor:
-        from console.actions import gateways
-        from console.fleet.models import DetachedGateway
-
         click.echo(gateways.add(actor, DetachedGateway(name=name)))
 
 
@@ -104,8 +101,6 @@ def add_gateway(name: str) -> None:
 def list_gateways() -> None:
     """List the gateways: name, status, version, last contact and notes."""
     with prepared():
-        from console.actions import gateways
-
         for each, _, label, notes in gateways.standings():
             seen = each.seen_at.isoformat(timespec="seconds") if each.seen_at else "never"
             cells = (each.name, label, each.report.version or "-", seen, " ".join(notes))
@@ -117,9 +112,6 @@ def list_gateways() -> None:
 def revoke_gateway(name: str) -> None:
     """Revoke a gateway. It refuses every call as soon as it hears."""
     with prepared() as actor:
-        from console.actions import gateways
-        from console.fleet.models import DetachedGateway
-
         if not (found := DetachedGateway.objects.filter(name=name, revoked_at=None).first()):
             raise click.ClickException(f"No gateway in use is named {name}.")
         gateways.revoke(actor, found)

@@ -5,9 +5,16 @@ import sys
 from typing import IO
 
 import click
+lazy from django.conf import settings
 
 from console.cli import serve
 from console.cli.base import actor, migrate, one_line_failures, prepared, set_up
+lazy from console import home, keys
+lazy from console.accounts import fingerprints
+lazy from console.backup.archive import Archive
+lazy from console.children import supervised
+lazy from routing.ledger import spools
+lazy from routing.ledger.writer import Writer
 
 
 @click.command()
@@ -34,8 +41,6 @@ def scheduler() -> None:
 def work(role: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with prepared():
-        from console.children import supervised
-
         need_a_shared_broker()
         serve.check_redis()
         with supervised("console.worker_process", role, role):
@@ -45,8 +50,6 @@ def work(role: str) -> None:
 
 
 def need_a_shared_broker() -> None:
-    from django.conf import settings
-
     if settings.DATABASE_URL and not settings.REDIS_URL:
         raise click.ClickException(
             "With DATABASE_URL, separate roles need REDIS_URL. Set it, or use `serve`."
@@ -57,11 +60,6 @@ def need_a_shared_broker() -> None:
 def drain() -> None:
     """Store the records that a stopped server left in this home's spool."""
     with prepared():
-        from django.conf import settings
-
-        from routing.ledger import spools
-        from routing.ledger.writer import Writer
-
         Writer(settings.SPOOL_DIR).drain()
         if spools.files(settings.SPOOL_DIR):
             raise click.ClickException("A server is still writing to the spool. Stop it first.")
@@ -76,17 +74,12 @@ def secrets(backup: IO[bytes] | None, adopt: bool) -> None:
     if backup and adopt:
         raise click.UsageError("--adopt takes this machine's keys, and no backup.")
     with one_line_failures():
-        from console import home, keys
-        from console.backup.archive import Archive
-
         if not adopt:
             found = Archive(backup).manifest.keys if backup else keys.load(home.prepare())
             for name in keys.NAMES:
                 click.echo(f"{keys.variable(name)}={found[name]}")
             return
         set_up()
-        from console.accounts import fingerprints
-
         migrate()
         names = fingerprints.adopt(actor())
     click.echo(f"Adopted: {', '.join(names)}." if names else "The database already has these keys.")

@@ -8,8 +8,18 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import reduce
 
 import click
+lazy import uvicorn
+lazy from django.conf import settings
+lazy from uvicorn.supervisors import Multiprocess
 
 from console.cli.base import prepared
+lazy from console import locks
+lazy from console.actions.accounts import setup_token
+lazy from console.children import supervised
+lazy from console.connection import DRAIN_SECONDS, Connection
+lazy from console.readiness import LINGER, redis_trouble
+lazy from routing.ledger import spools
+lazy from routing.ledger.sharing import SharingWriter
 
 BACKLOG = 4096
 
@@ -43,8 +53,6 @@ def serve(host: str, port: int, workers: int, linger: int) -> None:
 def serve_beside(
     children: AbstractContextManager[None], host: str, port: int, workers: int, linger: int
 ) -> None:
-    from console.readiness import LINGER
-
     os.environ[LINGER] = str(linger)
     with shared_state(workers), listen(host, port) as listener, children:
         announce(host, listener.getsockname()[1])
@@ -53,26 +61,17 @@ def serve_beside(
 
 @contextmanager
 def background_work() -> Iterator[None]:
-    from console.children import supervised
-
     with ledger_writer(), supervised("console.worker_process", "worker", "worker", "scheduler"):
         yield
 
 
 def ledger_writer() -> AbstractContextManager[None]:
-    from console.children import supervised
-
     return supervised("console.writer_process", "ledger's writer")
 
 
 @contextmanager
 def shared_state(workers: int) -> Iterator[None]:
     """Without Redis a gateway's state is in its memory, so there must be only one."""
-    from django.conf import settings
-
-    from console import locks
-    from routing.ledger import spools
-
     check_redis()
     if workers > 1 and not settings.REDIS_URL:
         raise click.ClickException("Several workers share their state through Redis. Set REDIS_URL.")
@@ -91,18 +90,10 @@ def shared_state(workers: int) -> Iterator[None]:
 
 def share_spend_so_far() -> None:
     """Or a new server would be ready, and yet refuse calls under a budget until its writer had started."""
-    from django.conf import settings
-
-    from routing.ledger.sharing import SharingWriter
-
     SharingWriter(settings.SPOOL_DIR, settings.REDIS_URL).drain_until_shared()
 
 
 def check_redis() -> None:
-    from django.conf import settings
-
-    from console.readiness import redis_trouble
-
     if settings.REDIS_URL and (trouble := redis_trouble(settings.REDIS_URL)):
         raise click.ClickException(f"Redis at REDIS_URL cannot be used: {trouble}")
 
@@ -125,10 +116,6 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def announce(host: str, port: int) -> None:
-    from django.conf import settings
-
-    from console.actions.accounts import setup_token
-
     reachable = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     url = settings.PUBLIC_URL or f"http://{reachable}:{port}"
     click.echo(f"Pointsman is at {url}, its gateway at {url}/v1 and its data in {settings.HOME}")
@@ -139,11 +126,6 @@ def announce(host: str, port: int) -> None:
 def run(
     listener: socket.socket, workers: int, app: str | Callable[[], object] = "console.asgi:Application"
 ) -> None:
-    import uvicorn
-    from uvicorn.supervisors import Multiprocess
-
-    from console.connection import DRAIN_SECONDS, Connection
-
     class Workers(Multiprocess):
         def terminate_all(self) -> None:
             listener.close()  # or callers would queue on it, unanswered, once the workers had closed theirs

@@ -8,6 +8,10 @@ import click
 
 from console.cli.base import prepared
 from console.cli.files import file_argument
+lazy from benchmark.tasks import files, store
+lazy from benchmark.tasks.files import MAX_BYTES
+lazy from console.actions import tasks as tasks_actions
+lazy from models_registry.words import counted
 
 
 @click.group()
@@ -23,16 +27,13 @@ def tasks() -> None:
 def import_tasks(file: BinaryIO, task_class: str, agent: str, dry_run: bool) -> None:
     """Import the JSON, JSON Lines, CSV or .xlsx in FILE, all or none. A task replaces its namesake."""
     with prepared() as actor:
-        from benchmark.tasks.files import MAX_BYTES
-        from console.actions import tasks
-
         gc.set_threshold(100_000)  # all that is read is kept, so looking for garbage often is a waste
-        preview = tasks.preview(file.read(MAX_BYTES + 1), task_class, agent)
+        preview = tasks_actions.preview(file.read(MAX_BYTES + 1), task_class, agent)
         if dry_run:
             for problem in preview.reading.problems:
                 click.echo(str(problem))
         if preview.reading.problems or not dry_run:
-            tasks.import_tasks(actor, preview)
+            tasks_actions.import_tasks(actor, preview)
     click.echo(f"{'Would import' if dry_run else 'Imported'} {preview.summary}.")
     for name, sufficiency in preview.classes.items():
         click.echo(f"{name}: {sufficiency}")
@@ -49,8 +50,6 @@ def import_tasks(file: BinaryIO, task_class: str, agent: str, dry_run: bool) -> 
 def export_tasks(format_: Literal["json", "jsonl", "csv"], task_class: str | None, standard: bool) -> None:
     """Print the tasks as a file that can be imported again."""
     with prepared():
-        from benchmark.tasks import files, store
-
         rows = store.listed("standard" if standard else "own", task_class)
         if task_class and not rows.exists():
             raise click.ClickException(f"There are no tasks in a class “{task_class}”.")
@@ -65,7 +64,4 @@ def export_tasks(format_: Literal["json", "jsonl", "csv"], task_class: str | Non
 def remove_tasks(task_class: str, task_id: str | None) -> None:
     """Remove one task, or all of TASK_CLASS, with the answers that they got. Scores on them go stale."""
     with prepared() as actor:
-        from console.actions import tasks
-        from models_registry.words import counted
-
-        click.echo(f"Removed {counted(tasks.remove_tasks(actor, task_class, task_id), 'task')}.")
+        click.echo(f"Removed {counted(tasks_actions.remove_tasks(actor, task_class, task_id), 'task')}.")

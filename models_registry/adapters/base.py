@@ -10,15 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from email.utils import parsedate_to_datetime
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Raw, Struct
 
 from models_registry.prices import Usage
-
-if TYPE_CHECKING:
-    from models_registry.adapters.answer import Answer
-    from models_registry.adapters.openai_answers import Choice
+lazy from models_registry.adapters.answer import Answer
+lazy from models_registry.adapters.openai_answers import Choice
 
 Document = dict[str, Any]
 ChatBody = Document

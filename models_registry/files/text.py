@@ -1,5 +1,7 @@
 """A file's bytes as text."""
 
+lazy from bs4 import UnicodeDammit
+
 BOM = "\ufeff"
 
 
@@ -16,8 +18,6 @@ class Unreadable(ValueError):
 
 def text_of(raw: bytes, notes: list[str]) -> str:
     """Raises `Unreadable`."""
-    from bs4 import UnicodeDammit  # slow to import, and most commands read no file
-
     if not raw:
         raise Unreadable("The file is empty.")
     found = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])

@@ -20,6 +20,7 @@ from routing.execution.store import Shelf
 from routing.ledger.record import Hit, Record
 from routing.scoring.decision import Observation, key_of
 from routing.scoring.snapshot import Model, Snapshot
+lazy from routing.execution import neighbours
 
 MOST_REPLY_BYTES = 2**20
 MOST_STREAM_BYTES = 16 * 2**20
@@ -110,8 +111,6 @@ class Cache:
             return None
         if not (vector := await errands.embed(embedder, text)):
             return None
-        from routing.execution import neighbours  # slow to import, and mostly not needed
-
         *earlier, last = chat.body["messages"]
         rest = chat.body | {"messages": [*earlier, last | {"content": ""}]}
         others = chat.origin and {name: chat.origin.body[name] for name in sorted(chat.origin.lost)}
@@ -169,8 +168,6 @@ class Cache:
         stored = Stored(record.id, time.time(), final.model, owner, final.usage, body, self._words)
         await self._put(self._key, msgspec.msgpack.encode(stored), owner)
         if self._row and not self._would_serve:
-            from routing.execution import neighbours
-
             index = await self._shelf.get(self._neighbourhood) or b""
             await self._put(self._neighbourhood, neighbours.with_row(index, self._row), owner)
 

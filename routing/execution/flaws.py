@@ -10,6 +10,7 @@ from models_registry.adapters.base import ChatBody
 from models_registry.adapters.openai_answers import Choice, Message
 from routing.execution.chat import Chat
 from routing.ledger.record import Attempt, Flaw
+lazy from routing.schemas import breach
 
 SCHEMA_SECONDS = 0.25
 BEYOND_CHAT = ("messages", "responses", "prefill")  # with these, an answer's chat form is only a part of it
@@ -92,8 +93,6 @@ def parsed(text: str) -> Any:
 
 def breaks(schema: Any, value: Any) -> bool:
     """A schema that cannot be applied in time says nothing against the answer."""
-    from routing.schemas import breach  # slow to import, and many gateways never need it
-
     # The validator matches these patterns with no time limit, and holds up every call while it does.
     if not isinstance(schema, dict) or b'"patternProperties"' in msgspec.json.encode(schema):
         return False

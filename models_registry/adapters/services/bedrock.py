@@ -6,6 +6,11 @@ from typing import Any
 from urllib.parse import quote
 
 from yarl import URL
+lazy from botocore.auth import SigV4Auth
+lazy from botocore.awsrequest import AWSRequest
+lazy from botocore.credentials import Credentials
+lazy from botocore.exceptions import BotoCoreError, ClientError
+lazy from botocore.session import Session
 
 from models_registry.adapters.answer import loads
 from models_registry.adapters.base import (
@@ -77,11 +82,6 @@ async def signed(endpoint: Endpoint, request: HttpRequest) -> HttpRequest:
 
 
 def signature(endpoint: Endpoint, request: HttpRequest) -> dict[str, str]:
-    from botocore.auth import SigV4Auth  # slow to import, and mostly not needed
-    from botocore.awsrequest import AWSRequest
-    from botocore.credentials import Credentials
-    from botocore.exceptions import BotoCoreError, ClientError
-
     try:
         found = (
             ambient_session().get_credentials()
@@ -100,6 +100,4 @@ def signature(endpoint: Endpoint, request: HttpRequest) -> dict[str, str]:
 
 @cache
 def ambient_session() -> Any:
-    from botocore.session import Session
-
     return Session()

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+lazy from botocore.eventstream import EventStreamBuffer, ParserError
+
 from models_registry.adapters.answer import Answer, counted, dumps, lengthen, loads
 from models_registry.adapters.base import Document, ProviderError
 from models_registry.adapters.openai_errors import classified
@@ -19,8 +21,6 @@ FINISHES = {
 
 class ConverseDecoder:
     def __init__(self, answer: Answer) -> None:
-        from botocore.eventstream import EventStreamBuffer  # slow to import, and mostly not needed
-
         self._answer, self._buffer, self._unread = answer, EventStreamBuffer(), 0
         self._thoughts: dict[int, Document] = {}
 
@@ -36,8 +36,6 @@ class ConverseDecoder:
         self.event({"metadata": document})
 
     def events(self, data: bytes) -> Iterator[tuple[Document, bytes]]:
-        from botocore.eventstream import ParserError
-
         self._buffer.add_data(data)
         self._unread += len(data)
         try:
