@@ -125,7 +125,7 @@ class Work:
 
     @property
     def items(self) -> list[Item]:
-        return [item for items in self.conversations.values() for item in items]
+        return [*items for items in self.conversations.values()]
 
 
 def needs_stand_in(served_by: str, order: Order) -> bool:
@@ -148,7 +148,7 @@ def work_of(agent: str, limit: int | None) -> Work:
             known[history] = call.conversation
             case.task = golden[history].pop() if golden.get(history) else None
         work.add(call.conversation, case)
-    alone = [task for tasks in golden.values() for task in tasks]
+    alone = [*tasks for tasks in golden.values()]
     for task in sorted(alone, key=lambda task: (len(task.spec.body()["messages"]), task.fingerprint)):
         earlier = histories(task.spec.body())
         conversation = next(filter(None, map(known.get, earlier)), earlier[-1])

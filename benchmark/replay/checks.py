@@ -22,7 +22,7 @@ def from_text(text: str, rubric: str = "") -> Document | None:
         given = json_in(text) if text.strip() else []
         entries = given if isinstance(given, list) else [given]
         entries += [{"kind": "rubric", "expected": rubric}] if rubric.strip() else []
-        checks = [part for entry in entries for part in parts(checked(entry))]
+        checks = [*parts(checked(entry)) for entry in entries]
         if any(isinstance(check, ToolCall) for check in checks):
             raise ValidationError({"checks": "Tool calls are compared with the recorded ones, not checked."})
         whole = {"kind": "all", "expected": list(map(check_document, checks))}

@@ -49,7 +49,7 @@ class Workspace:
         """With `only`, it applies the fences to just those and the models with scores, which is quicker."""
         self.revision = Revision.current()
         self.snapshot = snapshot.build()
-        scored = {family for families in self.snapshot.scores.values() for family in families}
+        scored = {*families for families in self.snapshot.scores.values()}
         weighed = {
             name: model
             for name, model in self.models.items()

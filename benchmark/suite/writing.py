@@ -69,7 +69,7 @@ def writing(
     slip: tuple[str, str],
 ) -> Example:
     """`slip` is a fact in the right answer, and what the wrong answer has in its place."""
-    forbidden = [spelling for fact in omit for spelling in telltales(fact)]
+    forbidden = [*telltales(fact) for fact in omit]
     facts = Contains(expected=[spellings(fact) for fact in keep], forbidden=forbidden, max_words=words)
     rubric = Rubric(expected="\n".join(f"- {point}" for point in (*points, FAITHFUL) if point))
     return Example(

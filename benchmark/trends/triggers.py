@@ -140,9 +140,7 @@ def price_changes(watch: Watch, before: Lookout) -> Iterator[Trigger]:
     """For each model that has come to cost less than the one that had the work, unless it is known unfit."""
     old = msgspec.convert(before.seen, dict[str, Prices])
     for watched in watch.classes.values():
-        proven = [
-            model for each in watched.subjects.values() if each.verdict == "proven" for model in each.members
-        ]
+        proven = [*each.members for each in watched.subjects.values() if each.verdict == "proven"]
         holders = [model for model in (*proven, watched.baseline) if model.id in old]
         if not holders:
             continue

@@ -59,7 +59,7 @@ def items(period: Period, classes: dict[str, Sums]) -> list[Item]:
         spend_with_no_class(classes),
         best_run(known, period),
     )
-    found = [item for kind in kinds for item in sorted(kind, key=urgency)[:MOST_OF_A_KIND]]
+    found = [*sorted(kind, key=urgency)[:MOST_OF_A_KIND] for kind in kinds]
     return sorted(found, key=urgency)
 
 

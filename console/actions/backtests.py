@@ -32,7 +32,7 @@ def start(actor: str, draft: Draft, days: int = DEFAULT_DAYS, typed: str = "") -
             title=draft.title(),
             draft=msgspec.to_builtins(draft),
             typed=typed,
-            differences=[row for each in Change.objects.filter(pk__gt=logged) for row in each.differences()],
+            differences=[*each.differences() for each in Change.objects.filter(pk__gt=logged)],
             warning=warning(draft),
             basis=digest(saved),
             terms=msgspec.json.encode(Terms(saved, snapshot.build(), time.time())),

@@ -41,7 +41,7 @@ def preview(raw: bytes, task_class: str = "", agent: str = "") -> Preview:
     reading = files.read(raw, task_class, agent)
     if reading.problems:
         return Preview(reading, store.Difference(), {})
-    if unsent := {name for spec in reading.tasks for name in spec.unsent()}:
+    if unsent := {*spec.unsent() for spec in reading.tasks}:
         reading.notes.append(f"These fields of a request are never sent: {some(sorted(unsent))}.")
     difference = store.compare(reading.tasks)
     classes = sorted({spec.task_class for spec in reading.tasks})

@@ -14,7 +14,7 @@ lazy from routing.schemas import breach
 
 SCHEMA_SECONDS = 0.25
 BEYOND_CHAT = ("messages", "responses", "prefill")  # with these, an answer's chat form is only a part of it
-NOT_JSON = object()
+NOT_JSON = sentinel("NOT_JSON")
 
 
 async def flaw_in(choices: list[Choice], chat: Chat) -> Flaw | None:

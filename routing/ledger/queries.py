@@ -134,7 +134,7 @@ def find(decision_id: str) -> Record | None:
 def stored_among(decision_ids: list[str]) -> list[str]:
     ids = Entry.objects.values_list("id", flat=True)
     batches = (decision_ids[at : at + IDS_A_QUERY] for at in range(0, len(decision_ids), IDS_A_QUERY))
-    return [each for batch in batches for each in ids.filter(id__in=batch)]
+    return [*ids.filter(id__in=batch) for batch in batches]
 
 
 def needing_no_hold(decision_ids: list[str]) -> list[str]:

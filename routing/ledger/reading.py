@@ -45,7 +45,7 @@ class Bookmark:
         self._decoded = {
             line: self._decoded.get(line) or self.skimmed([line]) for _, line in self.intents.values()
         }
-        return [each for found in self._decoded.values() for each in found]
+        return [*found for found in self._decoded.values()]
 
     def skimmed(self, lines: list[bytes]) -> list[Line]:
         records = []

@@ -102,6 +102,6 @@ def strongest_of(runners: list[Runner], allowed: tuple[str, ...], both_count: bo
 
 
 def dearest(prices: list[Prices]) -> Prices:
-    rates = [rate for each in prices for rate in (each.base, *each.long_context)]
+    rates = [*(each.base, *each.long_context) for each in prices]
     most_in = max([rate.input for rate in rates], default=0)
     return Prices(Rate(0, most_in, max([rate.output for rate in rates], default=0), most_in, most_in))

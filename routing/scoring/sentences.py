@@ -167,7 +167,7 @@ def refusal(field: Field) -> str:
 
 def relied_on(field: Field) -> str:
     dropped = (entrant.model for entrant in field.priced.values() if entrant.row.reason == "cannot_honour")
-    unmet = sorted({name for model in dropped for name in field.unhonoured(model)})
+    unmet = sorted({*field.unhonoured(model) for model in dropped})
     return f" It relies on {' and on '.join(RELIANCES[name] for name in unmet)}." if unmet else ""
 
 

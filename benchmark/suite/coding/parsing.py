@@ -127,7 +127,7 @@ def parse_format(rng: Random, level: Level) -> Example:
         ),
     )
     marks = str.maketrans(";=", separator + equals)
-    fields = [field for setting in settings_of(rules) for field in FIELDS.get(setting, ())]
+    fields = [*FIELDS.get(setting, ()) for setting in settings_of(rules)]
     # Without the rule on quoting, or with a quote left open in mid-line, these would have no clear reading.
     fields = [field for field in fields if quoting in rules or '"' not in field]
     whole = [field for field in fields if field.count('"') % 2 == 0]

@@ -117,7 +117,7 @@ def with_tools(
     if message["role"] == "tool":
         result = {"toolUseId": fit(message["tool_call_id"]), "content": blocks or [{"text": "(nothing)"}]}
         return "user", [{"toolResult": result}]
-    thinking = [each for call in calls for each in thinking_of(call.get("extra_content"), OWNER, prompt.key)]
+    thinking = [*thinking_of(call.get("extra_content"), OWNER, prompt.key) for call in calls]
     for call in calls:
         name, arguments = call["function"]["name"], as_object(call["function"]["arguments"])
         blocks.append({"toolUse": {"toolUseId": fit(call["id"]), "name": name, "input": arguments}})

@@ -75,7 +75,7 @@ def translated(prompt: Prompt) -> Document:
     ]
     return present(
         **{name: chat.get(name) for name in SAME},
-        input=[item for message in chat["messages"] for item in items_of(message, prompt, fit)],
+        input=[*items_of(message, prompt, fit) for message in chat["messages"]],
         store=bool(chat.get("store")),
         include=["reasoning.encrypted_content"] if tools and "no_effort_high" not in prompt.traits else None,
         tools=tools,
