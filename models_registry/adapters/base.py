@@ -65,9 +65,11 @@ class ProviderError(Exception):
     status: int | None = None
     wait_hints: dict[str, str] = field(default_factory=dict)  # as response headers
     detail: dict[str, Any] = field(default_factory=dict, repr=False)
+    cause: str = ""  # in our own words, so anyone may see it
 
     def __str__(self) -> str:
-        return FAILURES[self.failure] + (f" (HTTP {self.status})" if self.status else "")
+        aside = f"HTTP {self.status}" if self.status else self.cause
+        return FAILURES[self.failure] + (f" ({aside})" if aside else "")
 
     def asked_to_wait(self, longest: float) -> float | None:
         """In seconds."""

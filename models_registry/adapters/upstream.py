@@ -109,6 +109,9 @@ class Upstream:
                     body = await read_whole(response, deadline)
                 finally:
                     release(connection, response)
+        except aiohttp.ClientConnectorCertificateError as refused:
+            fault = getattr(refused.certificate_error, "verify_message", "")
+            raise ProviderError("unreachable", cause=f"its certificate is refused: {fault}") from None
         except aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL:
             raise ProviderError("unreachable") from None
         except TimeoutError:

@@ -72,3 +72,9 @@ def test_a_killed_workers_run_resumes_and_repeats_no_recorded_attempt(bench, ups
     [(booked, calls)] = sql(bench, "SELECT booked, calls FROM benchmark_run")
     assert sql(bench, "SELECT sum(cost), count(*) FROM benchmark_charge") == [(booked, calls)]
     assert calls >= asked.total() and booked >= asked.total() * 140 * 10**6
+
+
+def test_the_style_of_a_tasks_python_gives_no_warning(install):
+    check = {"kind": "code", "expected": r'assert f() == "\d"'}
+    task = {"id": "a", "task_class": "coding", "instruction": "Write f.", "check": check}
+    assert "Warning" not in install.run("tasks", "import", "-", stdin=json.dumps([task])).stderr

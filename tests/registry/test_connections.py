@@ -295,8 +295,11 @@ def test_tls_needs_a_trusted_certificate_for_the_host(run, certified):
             return await keys(upstream, f"https://{host}")
 
     assert run(over(certified("127.0.0.1"))) == ["small"]
-    for context in (certified("other.test"), certified("127.0.0.1", by=trustme.CA())):
-        with pytest.raises(ProviderError, match="could not be reached"):
+    for context, fault in (
+        (certified("other.test"), "IP address mismatch"),
+        (certified("127.0.0.1", by=trustme.CA()), "unable to get local issuer"),
+    ):
+        with pytest.raises(ProviderError, match=f"could not be reached .its certificate is refused: {fault}"):
             run(over(context))
 
 
