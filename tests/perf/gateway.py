@@ -35,6 +35,7 @@ from tests.support import scoring
 from tests.support.install import eventually
 
 BUSY = 32  # connections
+BRIEF_ROUNDS = 21, 2  # and their seconds: the latency of a lone call drifts too much for a few long ones
 RATES = {
     "Requests/s, 1 KB": ("plain", 1_000),
     "Requests/s, 100 KB": ("plain", 100_000),
@@ -69,9 +70,9 @@ class Race:
             stack.enter_context(litellm(options.litellm, folder, mock_url)),
         ]
 
-    def turn(self, contender, *case):
+    def turn(self, contender, *case, seconds):
         with nullcontext() if contender is self.ours else self.ours.stopped():
-            result = load(self.folder, contender, *case, self.options.seconds)
+            result = load(self.folder, contender, *case, seconds)
         if contender is self.ours:
             self.answered, ended = self.answered + result.calls, time.monotonic()
             eventually(lambda: self.ours.totals()["decisions"] >= self.answered)
@@ -79,11 +80,12 @@ class Race:
         time.sleep(1)  # for the calls that were under way to end
         return result
 
-    def medians(self, *case, also=()):
+    def medians(self, *case, also=(), brief=False):
         """Each contender's, without a first round that only warms up."""
+        count, seconds = BRIEF_ROUNDS if brief else (self.options.rounds, self.options.seconds)
         rounds = [
-            [self.turn(each, *case) for each in (*self.contenders, *also)]
-            for _ in range(self.options.rounds + 1)
+            [self.turn(each, *case, seconds=seconds) for each in (*self.contenders, *also)]
+            for _ in range(count + 1)
         ]
         return [
             Result(*map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds[1:], strict=True)
@@ -101,7 +103,8 @@ def speed(folder, mock_url, options):
         header(*COMPARED)
         for name, case in RATES.items():
             compared(name, [each.rate for each in race.medians(*case, BUSY)], 0)
-        *alone, direct = race.medians("plain", 1_000, 1, also=[lambda kind: Target(f"{mock_url}/{kind}", {})])
+        the_mock = [lambda kind: Target(f"{mock_url}/{kind}", {})]
+        *alone, direct = race.medians("plain", 1_000, 1, also=the_mock, brief=True)
         compared("Added p50 ms, 1 KB", [each.p50_ms - direct.p50_ms for each in alone], 2)
         compared("Added p99 ms, 1 KB", [each.p99_ms - direct.p99_ms for each in alone], 2)
         totals, lag = race.ours.totals(), race.longest_lag
