@@ -35,7 +35,6 @@ from tests.support import scoring
 from tests.support.install import eventually
 
 BUSY = 32  # connections
-BRIEF_ROUNDS = 21, 2  # and their seconds: the latency of a lone call drifts too much for a few long ones
 RATES = {
     "Requests/s, 1 KB": ("plain", 1_000),
     "Requests/s, 100 KB": ("plain", 100_000),
@@ -82,7 +81,9 @@ class Race:
 
     def medians(self, *case, also=(), brief=False):
         """Each contender's, without a first round that only warms up."""
-        count, seconds = BRIEF_ROUNDS if brief else (self.options.rounds, self.options.seconds)
+        count, seconds = self.options.rounds, self.options.seconds
+        if brief:  # the latency of a lone call drifts too much for a few long rounds
+            count, seconds = 7 * count, max(seconds // 3, 1)
         rounds = [
             [self.turn(each, *case, seconds=seconds) for each in (*self.contenders, *also)]
             for _ in range(count + 1)
